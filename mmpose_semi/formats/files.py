@@ -1,0 +1,92 @@
+"""Reading text files within the size limit, and writing files all at once or not at all."""
+
+import json
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..errors import UserError, one_line
+
+PathLike = str | os.PathLike[str]
+
+MAX_TEXT_BYTES = 1 << 30
+MAX_YAML_BYTES = 8 << 20
+
+
+def require_file(path: PathLike, max_bytes: int | None = None) -> Path:
+    """The path of a file that exists, has content and is within the limit."""
+    path = Path(path)
+    if not path.is_file():
+        raise UserError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}. Check the path.")
+    size = path.stat().st_size
+    if size == 0:
+        raise UserError(f"{path}: the file is empty. Copy or export it again.")
+    if max_bytes is not None and size > max_bytes:
+        raise UserError(f"{path}: {size >> 20} MiB is over the limit of {max_bytes >> 20} MiB. Split the file.")
+    return path
+
+
+def read_text(path: PathLike, max_bytes: int = MAX_TEXT_BYTES) -> str:
+    try:
+        text = require_file(path, max_bytes).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path}: not UTF-8 text. Save it with the encoding UTF-8.") from None
+    return text
+
+
+def read_json(path: PathLike) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise UserError(f"{path}: not valid JSON ({error}). Correct it or export it again.") from None
+
+
+def read_yaml(path: PathLike) -> dict[Any, Any]:
+    """A file of settings. Every value stays text, so that a keypoint named `no` or `01` keeps its name."""
+    try:
+        settings = yaml.load(read_text(path, MAX_YAML_BYTES), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise UserError(f"{path}: not valid YAML ({one_line(error)}). Correct it.") from None
+    if not isinstance(settings, dict):
+        raise UserError(f"{path}: holds no `name: value` settings. Check that it is the right file.")
+    return settings
+
+
+@contextmanager
+def expecting(kind: str, path: PathLike) -> Iterator[None]:
+    """Turn the errors of walking a document of the wrong shape into a message that names the file."""
+    try:
+        yield
+    except UserError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        raise UserError(f"{path}: not valid {kind} ({describe_fault(error)}). Export it again.") from error
+
+
+def describe_fault(error: Exception) -> str:
+    return f"{error} is missing" if isinstance(error, KeyError) else one_line(error)
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """A hidden file to write, which takes the place of `path` only if the block succeeds."""
+    path = Path(path)
+    if path.is_dir():
+        raise UserError(f"{path}: is a folder. Give the name of a file to write.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    with atomic_path(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")

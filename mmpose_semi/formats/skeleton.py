@@ -1,0 +1,89 @@
+"""The keypoints of a kind of subject: names, links, mirror pairs and OKS sigmas."""
+
+import colorsys
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .sides import pair_sides
+
+DEFAULT_SIGMA = 0.05
+MAX_KEYPOINTS = 1000
+
+_COCO_SIGMAS = {"nose": 0.026} | {
+    side + part: sigma
+    for part, sigma in dict(
+        eye=0.025, ear=0.035, shoulder=0.079, elbow=0.072, wrist=0.062, hip=0.107, knee=0.087, ankle=0.089
+    ).items()
+    for side in ("left", "right")
+}
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Indices are 0-based. Images may be mirrored only where `mirror` is true, whatever `flip_pairs` holds."""
+
+    names: tuple[str, ...]
+    links: tuple[tuple[int, int], ...]
+    flip_pairs: tuple[tuple[int, int], ...]
+    sigmas: tuple[float, ...]
+    mirror: bool
+
+    @classmethod
+    def from_names(
+        cls, names: Iterable[str], links: Iterable[Sequence[int]] = (), sigmas: Iterable[float] | None = None
+    ) -> "Skeleton":
+        """Pair left with right by name. Sigmas default to COCO's for COCO's 17 names, else to `DEFAULT_SIGMA`."""
+        names = tuple(str(name).strip() for name in names)
+        if not 0 < len(names) <= MAX_KEYPOINTS:
+            raise ValueError(f"{len(names)} keypoints, where 1 to {MAX_KEYPOINTS} are supported")
+        name, count = Counter(names).most_common(1)[0]
+        if count > 1:
+            raise ValueError(f"{count} keypoints are named '{name}'")
+        joined = tuple((int(a), int(b)) for a, b in links)
+        if any(not 0 <= end < len(names) for link in joined for end in link):
+            raise ValueError(f"a skeleton link points outside the {len(names)} keypoints")
+        sigmas = _default_sigmas(names) if sigmas is None else tuple(float(sigma) for sigma in sigmas)
+        if len(sigmas) != len(names) or not all(0 < sigma < math.inf for sigma in sigmas):
+            raise ValueError(f"sigmas must be {len(names)} positive numbers, one for each keypoint")
+        pairs, doubt = pair_sides(names)
+        return cls(names, joined, pairs, sigmas, mirror=not doubt)
+
+    @property
+    def flip_indices(self) -> list[int]:
+        """For each keypoint, the one it becomes in a mirror."""
+        indices = list(range(len(self.names)))
+        for left, right in self.flip_pairs:
+            indices[left], indices[right] = right, left
+        return indices
+
+    @property
+    def colors(self) -> list[list[int]]:
+        """A distinct RGB colour for each keypoint."""
+        hues = (0.85 * index / len(self.names) for index in range(len(self.names)))
+        return [[round(255 * channel) for channel in colorsys.hsv_to_rgb(hue, 0.85, 1)] for hue in hues]
+
+    def metainfo(self, dataset_name: str) -> dict[str, Any]:
+        """mmpose's raw `dataset_info`, in plain values that a config file can hold."""
+        names, colors = self.names, self.colors
+        return dict(
+            dataset_name=dataset_name,
+            keypoint_info={
+                i: dict(name=names[i], id=i, color=colors[i], type="", swap="" if other == i else names[other])
+                for i, other in enumerate(self.flip_indices)
+            },
+            skeleton_info={
+                i: dict(link=(names[a], names[b]), id=i, color=list(colors[b])) for i, (a, b) in enumerate(self.links)
+            },
+            joint_weights=[1.0] * len(names),
+            sigmas=list(self.sigmas),
+        )
+
+
+def _default_sigmas(names: tuple[str, ...]) -> tuple[float, ...]:
+    plain = ["".join(filter(str.isalnum, name.lower())) for name in names]
+    if sorted(plain) == sorted(_COCO_SIGMAS):
+        return tuple(_COCO_SIGMAS[name] for name in plain)
+    return (DEFAULT_SIGMA,) * len(names)
