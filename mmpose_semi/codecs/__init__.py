@@ -1,0 +1,8 @@
+"""Heatmap and SimCC outputs behind one interface, in torch."""
+
+from .. import compat  # noqa: F401
+from .base import Codec
+from .belief import Belief
+from .build import build_codec
+
+__all__ = ["Belief", "Codec", "build_codec"]

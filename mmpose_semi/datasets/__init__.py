@@ -1,0 +1,9 @@
+"""Labelled and unlabelled datasets, their canvases, and the sampler that mixes them."""
+
+from .. import compat  # noqa: F401
+from .keypoint_dataset import KeypointDataset
+from .sampler import TwoStreamSampler
+from .two_stream import TwoStreamDataset
+from .unlabeled import UnlabeledDataset
+
+__all__ = ["KeypointDataset", "TwoStreamDataset", "TwoStreamSampler", "UnlabeledDataset"]

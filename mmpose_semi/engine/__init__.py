@@ -1,0 +1,10 @@
+"""The training and evaluation loops, and their hooks."""
+
+from .. import compat  # noqa: F401
+from .checkpoint import SafeCheckpointHook
+from .eval_loops import SemiTestLoop, SemiValLoop
+from .schedule import RunLengthLR
+from .teacher_hook import DualTeacherHook
+from .train_loop import SemiTrainLoop
+
+__all__ = ["DualTeacherHook", "RunLengthLR", "SafeCheckpointHook", "SemiTestLoop", "SemiTrainLoop", "SemiValLoop"]

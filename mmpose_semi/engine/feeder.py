@@ -1,0 +1,109 @@
+import logging
+import signal
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from mmengine.logging import print_log
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from ..datasets import TwoStreamDataset, TwoStreamSampler
+from ..errors import UserError
+
+UNREADABLE_SHARE, UNREADABLE_COUNT = 0.01, 3
+"""A run stops when more than this share of a stream's images, and more than this many, could not be read."""
+
+
+class Canvases(NamedTuple):
+    index: Tensor  # type: ignore[assignment]  # (B,), into the dataset
+    pixels: Tensor  # (B, side, side, 3), uint8 RGB
+    present: Tensor  # (B,), 0 where the image could not be read
+
+
+def leave_sigterm_to_parent(worker: int) -> None:
+    """Slurm signals every process of a job, and a dead worker would stop the parent before it has saved."""
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+
+
+class _Reader(Dataset[dict[str, Any]]):
+    def __init__(self, dataset: TwoStreamDataset) -> None:
+        self.dataset = dataset
+
+    def __getitem__(self, request: tuple[np.ndarray, np.ndarray]) -> dict[str, Any]:
+        wanted, missing = request
+        side, faults = self.dataset.framing.side, {}
+        pixels, present = np.zeros((len(missing), side, side, 3), np.uint8), np.ones(len(missing), np.float32)
+        for row, index in enumerate(missing.tolist()):
+            try:
+                cv2.cvtColor(self.dataset[index], cv2.COLOR_BGR2RGB, dst=pixels[row])
+            except (UserError, OSError) as error:
+                present[row], faults[index] = 0, str(error)
+        return dict(wanted=wanted, missing=missing, pixels=pixels, present=present, faults=faults)
+
+
+class Feeder:
+    """Brings canvases to the device. If all fit in ``cache_gb`` each is decoded once, when first drawn, and kept there.
+
+    It stands in for the runner's training dataloader.
+    """
+
+    def __init__(
+        self,
+        dataset: TwoStreamDataset,
+        sampler: TwoStreamSampler,
+        steps: int,
+        device: torch.device,
+        num_workers: int = 0,
+        cache_gb: float = 2.0,
+    ) -> None:
+        self.dataset, self.sampler, self.steps, self.device = dataset, sampler, steps, device
+        self.num_workers = num_workers
+        shape = len(dataset), dataset.framing.side, dataset.framing.side, 3
+        self.needed_gb = float(np.prod(shape)) / 1e9
+        self.caches = self.needed_gb <= cache_gb
+        self._cached = np.zeros(len(dataset), bool)
+        self._pixels = torch.empty(shape if self.caches else 0, dtype=torch.uint8, device=device)
+        self._present = torch.zeros(len(dataset), device=device)
+        self._unreadable: tuple[set[str], set[str]] = set(), set()
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def from_step(self, start: int) -> Iterator[Canvases]:
+        return self.read(map(self.sampler.batch, range(start, self.steps)))
+
+    def read(self, batches: Iterable[np.ndarray]) -> Iterator[Canvases]:
+        requests = ((wanted, np.unique(wanted[~self._cached[wanted]]) if self.caches else wanted) for wanted in batches)
+        loader = DataLoader(
+            _Reader(self.dataset),
+            batch_size=None,
+            sampler=requests,
+            num_workers=0 if self._cached.all() else self.num_workers,
+            pin_memory=self.device.type == "cuda",
+            worker_init_fn=leave_sigterm_to_parent,
+            generator=torch.Generator(),  # starting a loader must not draw from the step's own generator
+        )
+        for loaded in loader:
+            self._note_faults(loaded.pop("faults"))
+            wanted, missing, pixels, present = (value.to(self.device, non_blocking=True) for value in loaded.values())
+            if self.caches:
+                self._cached[loaded["missing"].numpy()] = True
+                self._pixels.index_copy_(0, missing, pixels)
+                self._present.index_copy_(0, missing, present)
+                pixels, present = self._pixels.index_select(0, wanted), self._present[wanted]
+            yield Canvases(wanted, pixels, present)
+
+    def _note_faults(self, faults: dict[int, str]) -> None:
+        for index, fault in faults.items():
+            stream = int(index >= self.sampler.sizes[0])
+            known, size = self._unreadable[stream], self.sampler.sizes[stream]
+            if self.dataset.paths[index] not in known:
+                known.add(self.dataset.paths[index])
+                # Ranks other than 0 only print errors.
+                print_log(f"skipping {fault}", "current", logging.ERROR if self.sampler.rank else logging.WARNING)
+            if len(known) > max(UNREADABLE_COUNT, UNREADABLE_SHARE * size) or len(known) == size:
+                name = ("labelled", "unlabelled")[stream]
+                raise UserError(f"{len(known)} images of the {name} stream could not be read, the last being {fault}")

@@ -1,0 +1,200 @@
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import closing
+
+import numpy as np
+import torch
+from mmengine.dist import broadcast_object_list
+from mmengine.hooks import LoggerHook
+from mmengine.runner import BaseLoop, Runner
+from mmpose.registry import DATA_SAMPLERS, DATASETS, LOOPS
+from torch import Tensor
+
+from ..datasets.pipelines import Config, type_name
+from ..datasets.skeleton_checks import check_same_skeleton, keypoint_names
+from ..errors import UserError
+from ..models import Method
+from ..models.network import mean_colour, resolve_precision
+from ..models.task import Task
+from ..structures import Stream
+from .cuda_graph import GraphedStep
+from .feeder import Canvases, Feeder
+from .ranks import StopRequest, average_over_ranks, running_statistics
+from .runner_setup import fit_hooks, fit_optimizer, keep_freed_memory
+from .step_log import StepLog
+from .teacher_hook import unwrapped
+
+RELABEL_BATCH = 16
+
+
+@LOOPS.register_module()
+class SemiTrainLoop(BaseLoop):
+    """Trains a :class:`Method`. Every draw depends on the seed, step and rank alone, so a resumed run is exact.
+
+    Args:
+        cache_gb: Keep the decoded data on the device if it is no larger than this.
+        cuda_graph: Replay each step's passes as a CUDA graph. For one process on a GPU.
+    """
+
+    dataloader: Feeder
+    epoch, max_epochs = 0, 1
+
+    def __init__(
+        self,
+        runner: Runner,
+        dataloader: Config,
+        max_iters: int,
+        val_interval: int = 1000,
+        val_begin: int = 1,
+        cache_gb: float = 2.0,
+        cuda_graph: bool = False,
+    ) -> None:
+        self.method = unwrapped(runner)
+        if not isinstance(self.method, Method):
+            raise UserError("SemiTrainLoop trains a method: write model = dict(type='Supervised', estimator=...)")
+        self.max_iters, self.val_interval, self.val_begin = max_iters, val_interval, val_begin
+        self._iter, self.stop_training = 0, False
+        self.device = self.method.progress.device
+        if cuda_graph and (self.device.type != "cuda" or runner.distributed):
+            raise UserError("train_cfg.cuda_graph needs a GPU and a single process")
+        self._graph = GraphedStep(self._passes) if cuda_graph else None
+        super().__init__(runner, self._build_feeder(dataloader, cache_gb))
+
+        dataset, sampler = self.dataloader.dataset, self.dataloader.sampler
+        self.method.setup(Task(dataset, sampler, max_iters, mean_colour(self.method.nets[self.method.headline])))
+        self.digests = dataset.digests()
+        self.log = StepLog(runner, self.method)
+        self._checkpoints = fit_hooks(runner, sampler.epoch_steps)
+        fit_optimizer(runner, self.method, self.device)
+        runner.visualizer.dataset_meta = dataset.metainfo
+        self._describe()
+
+    @property
+    def iter(self) -> int:
+        return self._iter
+
+    def _build_feeder(self, config: Config, cache_gb: float) -> Feeder:
+        streams, sampling = dict(config["dataset"]), dict(config.get("sampler") or {"type": "DefaultSampler"})
+        if type_name(streams) != "TwoStreamDataset":
+            streams = dict(type="TwoStreamDataset", labeled=streams)
+        if type_name(sampling) in ("DefaultSampler", "InfiniteSampler"):
+            sampling = dict(type="TwoStreamSampler")
+        if streams.get("unlabeled") is None:
+            if self.method.uses_unlabeled:
+                raise UserError("the unlabelled stream is empty: train_dataloader.dataset needs 'unlabeled'")
+            sampling.setdefault("unlabeled_share", 0)
+        if not self.method.uses_unlabeled:  # the control keeps the labelled batch of the method it stands beside
+            streams.update(unlabeled=None, truth=None)
+        dataset = DATASETS.build({**streams, "input_size": self.method.codec.input_size})
+        sampler = DATA_SAMPLERS.build({**sampling, "dataset": dataset, "batch_size": config["batch_size"]})
+        # On a CPU, workers would only take cores from the network.
+        workers = config.get("num_workers", 0 if self.device.type == "cpu" else min(12, (os.cpu_count() or 2) - 1))
+        return Feeder(dataset, sampler, self.max_iters, self.device, workers, cache_gb)
+
+    def _describe(self) -> None:
+        feeder, logger, task = self.dataloader, self.runner.logger, self.method.task
+        names, sizes, counts = keypoint_names(task.metainfo), feeder.sampler.sizes, feeder.sampler.counts
+        pairs = [(names[a], names[b]) for a, b in enumerate(task.metainfo["flip_indices"]) if a < b]
+        logger.info(
+            f"{sizes[0]} labelled and {sizes[1]} unlabelled instances, {counts[0]} + {counts[1]} a step, "
+            f"{feeder.needed_gb:.2f} GB {'kept on the device' if feeder.caches else 'streamed'}; "
+            f"{resolve_precision(self.method.precision, self.device)}; the headline network is {self.method.headline}\n"
+            f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if task.labeled_view.mirrors else 'off'}\n"
+            f"sigmas: {[round(float(sigma), 3) for sigma in task.metainfo['sigmas']]}\n"
+            f"labelled augmentation: {feeder.dataset.labeled_pipeline.augment}"
+        )
+        if left_out := {*feeder.dataset.labeled_pipeline.left_out, *feeder.dataset.unlabeled_pipeline.left_out}:
+            logger.warning(f"these transforms have no batched twin and are not applied: {', '.join(sorted(left_out))}")
+
+    def run(self) -> torch.nn.Module:
+        runner, stop = self.runner, StopRequest()
+        self._prepare()
+        runner.call_hook("before_train")
+        runner.call_hook("before_train_epoch")
+        if self._iter >= self.max_iters:  # killed between the last save and the last validation
+            self._validate()
+        with stop.listening(), closing(self.dataloader.from_step(self._iter)) as batches:
+            for canvases in batches:
+                if self._run_iter(canvases, stop):
+                    runner.logger.warning(f"stopped by SIGTERM after step {self._iter}: continue with --resume")
+                    raise SystemExit(128 + signal.SIGTERM)
+                if self._iter >= self.val_begin and (self._iter % self.val_interval == 0 or self._is_done):
+                    self._validate()
+                if self.stop_training:
+                    break
+        runner.call_hook("after_train_epoch")
+        runner.call_hook("after_train")
+        return runner.model
+
+    @property
+    def _is_done(self) -> bool:
+        return self._iter >= self.max_iters
+
+    def _prepare(self) -> None:
+        runner = self.runner
+        if runner.val_loop is not None:
+            check_same_skeleton(self.method.task.metainfo, runner.val_dataloader.dataset.metainfo, "val_dataloader")
+        seeds = [runner.seed]  # known only now: a checkpoint brings its own
+        broadcast_object_list(seeds)
+        self.dataloader.sampler.seed = seeds[0]
+        if self._iter == 0:
+            self.method.start()
+        if self.device.type == "cpu":
+            keep_freed_memory()
+        runner.model.train()
+        self._statistics = running_statistics(self.method) if runner.distributed else []
+        self._log_intervals = [hook.interval for hook in runner.hooks if isinstance(hook, LoggerHook)] or [50]
+
+    def _run_iter(self, canvases: Canvases, stop: StopRequest) -> bool:
+        """Returns whether the run is to stop for a signal."""
+        runner, step = self.runner, self._iter
+        self._seed(step)
+        self.method.progress.fill_(step / self.max_iters)
+        runner.call_hook("before_train_iter", batch_idx=step, data_batch=canvases)
+        self.log.add(step, *self._optimize(canvases))
+        # At every step, so that the ranks are always equal and a save at any step changes nothing.
+        average_over_ranks(self._statistics)
+        if step + 1 == self.max_iters or any((step + 1) % interval == 0 for interval in self._log_intervals):
+            self.log.flush()
+        stopping = runner.optim_wrapper.should_update() and stop.agreed()
+        if stopping and self._checkpoints:
+            self._checkpoints.due = True
+        runner.call_hook("after_train_iter", batch_idx=step, data_batch=canvases, outputs=None)
+        self._iter += 1
+        return stopping
+
+    def _seed(self, step: int) -> None:
+        sampler = self.dataloader.sampler
+        seed = int(np.random.SeedSequence([sampler.seed, step, sampler.rank]).generate_state(1, np.uint64)[0])
+        torch.default_generator.manual_seed(seed)
+        if self.device.type != "cpu":
+            torch.get_device_module(self.device).manual_seed(seed)
+
+    def _optimize(self, canvases: Canvases) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        model, optimizer = self.runner.model, self.runner.optim_wrapper
+        scale = optimizer.scale_loss(torch.ones((), device=self.device))
+        if hasattr(optimizer, "loss_scaler"):
+            scale = optimizer.loss_scaler.scale(scale)
+        results = self._graph(self.method.phase, scale, *canvases) if self._graph else self._passes(scale, *canvases)
+        with optimizer.optim_context(model):
+            end = model(mode="join") if self.runner.distributed else scale.detach().requires_grad_()
+            optimizer.update_params(end, zero_kwargs=dict(set_to_none=self._graph is None))
+        return results
+
+    def _passes(self, scale: Tensor, *canvases: Tensor) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        return self.method.backward_step(self.method.task.batch(*canvases), scale)
+
+    def _validate(self) -> None:
+        if self.runner.val_loop is not None:
+            self.log.flush()
+            self.runner.val_loop.run()
+            self.runner.model.train()
+
+    def read_unlabeled(self, start: int, stop: int) -> Iterator[Stream]:
+        """This rank's share of the unlabelled instances that any rank draws in these steps."""
+        sampler = self.dataloader.sampler
+        index = sampler.unlabeled_ids(start, stop)[sampler.rank :: sampler.world_size] + sampler.sizes[0]
+        size = max(RELABEL_BATCH, sum(sampler.counts))
+        for canvases in self.dataloader.read(index[first : first + size] for first in range(0, len(index), size)):
+            yield self.method.task.unlabeled(*canvases)

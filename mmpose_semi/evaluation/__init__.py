@@ -1,0 +1,6 @@
+"""Metrics."""
+
+from .. import compat  # noqa: F401
+from .pose_error import PoseErrorMetric
+
+__all__ = ["PoseErrorMetric"]

@@ -1,0 +1,25 @@
+"""The methods, and the parts they are built from."""
+
+from .. import compat  # noqa: F401
+from .adversarial import ParameterAdversarialLoss
+from .hourglass import PreActHourglass
+from .method import Method, Terms
+from .methods import SSPCM, Cons, Dual, MDSs, MeanTeacher, MultiAugs, Supervised
+from .ramp import GaussianRamp
+from .uncertainty import UncertaintyPseudoLabelHead
+
+__all__ = [
+    "SSPCM",
+    "Cons",
+    "Dual",
+    "GaussianRamp",
+    "MDSs",
+    "MeanTeacher",
+    "Method",
+    "MultiAugs",
+    "ParameterAdversarialLoss",
+    "PreActHourglass",
+    "Supervised",
+    "Terms",
+    "UncertaintyPseudoLabelHead",
+]

@@ -1,0 +1,11 @@
+"""One method a file."""
+
+from .cons import Cons
+from .dual import Dual
+from .mdss import MDSs
+from .mean_teacher import MeanTeacher
+from .multiaugs import MultiAugs
+from .sspcm import SSPCM
+from .supervised import Supervised
+
+__all__ = ["SSPCM", "Cons", "Dual", "MDSs", "MeanTeacher", "MultiAugs", "Supervised"]

@@ -1,0 +1,102 @@
+from typing import Any
+
+import torch
+from mmengine.dist import all_reduce
+from mmpose.registry import MODELS
+from torch import Tensor
+
+from ...structures import Batch, Pose, Stream
+from ..method import Method, ReadUnlabeled, Terms
+from ..networks import Config
+from ..ramp import WeightConfig, build_weight
+from ..task import Period
+from .mean_teacher import PAPER_RAMP
+
+ADVERSARIAL_RAMP = dict(weight=0.005, length=1.0, falling=True)
+
+
+@MODELS.register_module()
+class MDSs(Method):
+    """Maximum discrepant students: two mean teachers, each labelling for the other's student where both are sure.
+
+    Args:
+        pseudo_labels: Overrides for the ``UncertaintyPseudoLabelHead``.
+        adversarial: Overrides for the ``ParameterAdversarialLoss``.
+        pseudo_label_weight: Of an accepted pseudo-label, against a true label's 1.
+        views: Of each image in a step.
+        cross_view: Also compare the student on each view with the teacher on the other views.
+        relabel_views: The augmented views that both teachers see when they relabel.
+    """
+
+    students = ("student1", "student2")
+    teachers = {"teacher1": "student1", "teacher2": "student2"}
+    headline = "teacher1"
+    acceptance_setting = "model.pseudo_labels.threshold"
+
+    def __init__(
+        self,
+        estimator: Config,
+        pseudo_labels: Config | None = None,
+        adversarial: Config | None = None,
+        labeled_weight: float = 10.0,
+        unlabeled_weight: WeightConfig = PAPER_RAMP,
+        adversarial_weight: WeightConfig = ADVERSARIAL_RAMP,
+        pseudo_label_weight: float = 1.0,
+        views: int = 2,
+        cross_view: bool = False,
+        relabel_interval: Period = 0.05,
+        relabel_views: int = 5,
+        **rest: Any,
+    ) -> None:
+        super().__init__(estimator, labeled_weight, unlabeled_weight, **rest)
+        self.bank = MODELS.build({"type": "UncertaintyPseudoLabelHead", **(pseudo_labels or {})})
+        self.cosine = MODELS.build({"type": "ParameterAdversarialLoss", **(adversarial or {})})
+        self.adversarial_weight, self.pseudo_label_weight = build_weight(adversarial_weight), pseudo_label_weight
+        self.views, self.cross_view = views, cross_view
+        self.relabel_interval, self.relabel_views = relabel_interval, relabel_views
+
+    def start(self) -> None:
+        super().start()
+        self.bank.allocate(self.task.sampler.sizes[1], len(self.task.flip_indices), self.progress.device)
+
+    def losses(self, batch: Batch) -> Terms:
+        self.report("cosine", cosine := self.cosine(self.nets["student1"], self.nets["student2"]))
+        yield {"adversarial": self.adversarial_weight(self.progress) * (1 + cosine)}
+        views, weight = [self.mixed_view(batch) for _ in range(self.views)], self.unlabeled_weight / self.views
+        for index, (teacher, student) in enumerate(self.teachers.items()):
+            pseudo = self.bank(batch.unlabeled.ids, teacher=1 - index)
+            labels = Pose.cat([batch.labeled.pose, Pose(pseudo.xy, pseudo.weight * self.pseudo_label_weight)])
+            targets = [self.believe(teacher, view) for view in views]
+            confidence = targets[0][len(batch.labeled.ids) :].pose(refine=False).weight
+            self.report_pseudo_labels(batch.unlabeled, Pose(pseudo.xy, confidence), pseudo.weight)
+            for view, target in zip(views, targets, strict=True):
+                belief = self.believe(student, view)
+                gaps = [belief.loss(other, seen_only=True) for other in (targets if self.cross_view else [target])]
+                pose_loss = belief.pose_loss(labels, per_target=True)
+                yield {
+                    f"labeled_{student}": self.labeled_weight * pose_loss / self.views,
+                    f"unlabeled_{student}": weight * torch.stack(gaps).mean(),
+                }
+
+    @torch.no_grad()
+    def refresh(self, step: int, read: ReadUnlabeled) -> None:
+        """Relabel the instances that are drawn before the next relabelling: no other label would be used."""
+        interval = self.task.steps(self.relabel_interval)
+        if step == 0 or step % interval:
+            return
+        stop = min(step + interval, self.task.max_iters)
+        ids = torch.from_numpy(self.task.sampler.unlabeled_ids(step, stop)).to(self.progress.device)
+        table = self.progress.new_zeros(len(ids), len(self.task.flip_indices), 10)
+        for stream in read(step, stop):
+            table[torch.searchsorted(ids, stream.ids)] = self._measure(stream)
+        all_reduce(table)  # each row was filled by one rank
+        xy, confidence, uncertainty = table.split([4, 2, 4], -1)
+        self.bank.update(ids, xy.unflatten(-1, (2, 2)), confidence, uncertainty)
+
+    def _measure(self, stream: Stream) -> Tensor:
+        makers = [self.task.plain_view, *[self.task.easy_view] * self.relabel_views]
+        views = (make(stream.canvas) for make in makers)
+        poses = [[self.believe(teacher, view).pose() for teacher in self.teachers] for view in views]
+        xy = torch.stack([torch.stack([pose.xy for pose in pair], 2) for pair in poses], 3)
+        uncertainty = self.bank.measure(xy[..., 0, :], xy[..., 1:, :]) / self.task.framing.unit
+        return torch.cat([xy[..., 0, :].flatten(2), torch.stack([pose.weight for pose in poses[0]], 2), uncertainty], 2)

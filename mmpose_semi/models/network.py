@@ -1,0 +1,74 @@
+"""Running and resizing a stock mmpose estimator, which is never modified."""
+
+import copy
+from typing import Any
+
+import torch
+from mmpose.models import TopdownPoseEstimator
+from torch import Tensor, nn
+
+from ..codecs.base import Outputs
+from ..errors import UserError
+
+
+def resolve_precision(precision: str, device: torch.device) -> torch.dtype:
+    """``'auto'`` is bfloat16 where the hardware computes in it, else float32: emulating it is slower."""
+    if precision in ("float32", "bfloat16", "float16"):
+        return getattr(torch, precision)
+    if precision != "auto":
+        raise UserError(f"model.precision must be 'auto', 'bfloat16' or 'float32', not {precision!r}")
+    if device.type == "cuda":
+        native = torch.cuda.get_device_capability(device)[0] >= 8
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def mean_colour(estimator: TopdownPoseEstimator) -> Tensor:
+    """``(1, 3, 1, 1)``: the RGB colour that the estimator normalises to 0."""
+    preprocessor = estimator.data_preprocessor
+    if not getattr(preprocessor, "_enable_normalize", False):
+        return torch.full((1, 3, 1, 1), 127.5, device=next(estimator.parameters()).device)
+    mean = preprocessor.mean.expand(3, 1, 1)[None]
+    return mean if preprocessor._channel_conversion else mean.flip(1)
+
+
+def run_estimator(estimator: TopdownPoseEstimator, images: Tensor, dtype: torch.dtype) -> Outputs:
+    """The head's outputs in float32, for RGB ``images (B, 3, H, W)`` from 0 to 255."""
+    preprocessor = estimator.data_preprocessor
+    if not getattr(preprocessor, "_channel_conversion", False):  # mmpose loads BGR
+        images = images.flip(1)
+    if getattr(preprocessor, "_enable_normalize", False):
+        images = (images - preprocessor.mean).div_(preprocessor.std)
+    images = images.to(dtype, memory_format=torch.channels_last)
+    # A cached cast of the weights would be stale in a CUDA graph, and each is used only once anyway.
+    with torch.autocast(images.device.type, dtype, enabled=dtype != torch.float32, cache_enabled=False):
+        outputs = estimator.head(estimator.extract_feat(images))
+    listed = [outputs] if isinstance(outputs, Tensor) else outputs
+    return tuple(output.to(torch.float32, memory_format=torch.contiguous_format).contiguous() for output in listed)
+
+
+@torch.no_grad()
+def blend_into(target: nn.Module, source: nn.Module, share: float) -> None:
+    """Move ``target``'s parameters and BatchNorm statistics this share of the way to ``source``'s."""
+    pairs = list(zip([*target.parameters(), *target.buffers()], [*source.parameters(), *source.buffers()], strict=True))
+    for floating in (True, False):
+        chosen = [pair for pair in pairs if pair[0].is_floating_point() == floating]
+        mine, theirs = [pair[0] for pair in chosen], [pair[1] for pair in chosen]
+        if chosen and floating and share < 1:
+            torch._foreach_lerp_(mine, theirs, share)
+        elif chosen:
+            torch._foreach_copy_(mine, theirs)
+
+
+def resized(estimator: dict[str, Any], input_size: tuple[int, int] | None) -> dict[str, Any]:
+    """A copy of an estimator's config for another input size; the sizes of its maps follow."""
+    estimator = copy.deepcopy(estimator)
+    if input_size is not None:
+        head = estimator["head"]
+        before = tuple(head["decoder"]["input_size"])
+        for owner in (head, head["decoder"]):
+            for key in {"input_size", "heatmap_size", "in_featuremap_size"} & owner.keys():
+                sides = zip(owner[key], input_size, before, strict=True)
+                owner[key] = tuple(round(side * new / old) for side, new, old in sides)
+    return estimator

@@ -1,0 +1,143 @@
+"""A method's named networks: building, starting weights, and mmpose's prediction interface."""
+
+import copy
+from typing import Any, ClassVar
+
+import torch
+from mmengine.model import BaseModel, ModuleDict
+from mmengine.runner import CheckpointLoader, load_state_dict
+from mmpose.models import TopdownPoseEstimator
+from mmpose.registry import MODELS
+from torch import Tensor
+
+from ..codecs import Belief, build_codec
+from ..datasets.skeleton_checks import has_flip_pairs
+from ..errors import UserError
+from ..structures import View
+from .network import blend_into, resized, resolve_precision, run_estimator
+
+Config = dict[str, Any]
+
+TWIN_NOISE = 0.02
+"""Of each weight tensor's deviation: parts identical students without undoing what they know."""
+
+
+class Networks(BaseModel):
+    """Copies of one stock estimator, of which the ``headline`` predicts.
+
+    Args:
+        estimator: An unmodified ``TopdownPoseEstimator`` config.
+        input_size: Overrides the estimator's, as (width, height).
+        init_from: A plain mmpose checkpoint for each student that is not to start from ``load_from``.
+        precision: Of the training passes: ``'auto'``, ``'bfloat16'`` or ``'float32'``.
+        estimators: Another config for the students that are named in it.
+
+    Attributes:
+        students: The networks that the optimiser trains.
+        teachers: Each EMA teacher's student. Teachers stay in eval mode.
+        snapshots: Each frozen copy's student. Snapshots are not scored.
+    """
+
+    students: tuple[str, ...] = ("student",)
+    teachers: dict[str, str] = {}
+    snapshots: ClassVar[dict[str, str]] = {}
+    headline: str = "student"
+
+    def __init__(
+        self,
+        estimator: Config,
+        input_size: tuple[int, int] | None = None,
+        init_from: dict[str, str] | None = None,
+        precision: str = "auto",
+        estimators: dict[str, Config] | None = None,
+    ) -> None:
+        super().__init__()
+        self.precision, self.init_from = precision, dict(init_from or {})
+        if unknown := {*self.init_from, *(estimators or {})} - set(self.students):
+            raise UserError(f"{type(self).__name__} has the students {self.students}, and none named {unknown}")
+        self.configs = {name: resized((estimators or {}).get(name, estimator), input_size) for name in self.students}
+        self.nets = ModuleDict({name: MODELS.build(copy.deepcopy(config)) for name, config in self.configs.items()})
+        self.codec, *others = [build_codec(net) for net in self.nets.values()]
+        if others and len({repr(sorted(config["head"]["decoder"].items())) for config in self.configs.values()}) > 1:
+            raise UserError("the networks teach each other, so all of model.estimators need the same head.decoder")
+        for name, student in {**self.teachers, **self.snapshots}.items():
+            self.nets[name] = copy.deepcopy(self.nets[student]).requires_grad_(False)
+            self.configs[name] = self.configs[student]
+        self.nets.to(memory_format=torch.channels_last)
+        self.train()
+
+    @property
+    def scored(self) -> list[str]:
+        """The networks worth validating, the headline last."""
+        return sorted([*self.students, *self.teachers], key=lambda name: name == self.headline)
+
+    def believe(self, name: str, view: View) -> Belief:
+        dtype = resolve_precision(self.precision, view.images.device)
+        return Belief(run_estimator(self.nets[name], view.images, dtype), view, self.codec)
+
+    def train(self, mode: bool = True) -> "Networks":
+        super().train(mode)
+        for name in self.teachers:
+            self.nets[name].eval()
+        return self
+
+    def init_weights(self) -> None:
+        for name in self.students:
+            self.nets[name].init_weights()
+            if name in self.init_from:
+                checkpoint = CheckpointLoader.load_checkpoint(self.init_from[name], "cpu")
+                weights = checkpoint.get("state_dict", checkpoint)
+                _check_fits(self.nets[name], weights, f"model.init_from.{name}", name)
+                load_state_dict(self.nets[name], weights)
+
+    @torch.no_grad()
+    def start_copies(self) -> None:
+        """Before the first step: part identical students, and start teachers and snapshots from their students."""
+        if len(self.students) > 1:
+            first, second = (list(self.nets[name].parameters()) for name in self.students[:2])
+            if len(first) == len(second) and all(map(torch.equal, first, second)):
+                generator = torch.Generator().manual_seed(0)  # the same on every rank
+                for weight in (parameter for parameter in second if parameter.ndim > 1):
+                    weight += TWIN_NOISE * weight.std() * torch.randn(weight.shape, generator=generator).to(weight)
+        for name, student in {**self.teachers, **self.snapshots}.items():
+            blend_into(self.nets[name], self.nets[student], 1)
+
+    def predict(self, data: Config, name: str | None = None) -> list[Any]:
+        """mmpose's own prediction by one network, in float32, as the exported model will give it."""
+        net = self.nets[name or self.headline]
+        if not has_flip_pairs({"flip_indices": data["data_samples"][0].get("flip_indices", ())}):
+            net.test_cfg = {**net.test_cfg, "flip_test": False}  # it was not trained on mirrored images
+        return net.test_step(data)
+
+    def val_step(self, data: Config) -> list[Any]:
+        return self.predict(data)
+
+    def test_step(self, data: Config) -> list[Any]:
+        return self.predict(data)
+
+    def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *rest: Any, **options: Any) -> None:
+        """Hands a plain mmpose checkpoint to every network."""
+        saved = {key.removeprefix(prefix).split(".")[1] for key in state_dict if key.startswith(prefix + "nets.")}
+        if saved and saved != set(self.nets):
+            raise UserError(
+                f"the checkpoint holds the networks {sorted(saved)}, but {type(self).__name__} has "
+                f"{sorted(self.nets)}: load what 'mmpose-semi export' makes of it instead"
+            )
+        if not saved:
+            plain = {key.removeprefix(prefix): state_dict.pop(key) for key in list(state_dict) if key.startswith(prefix)}
+            for name, net in self.nets.items():
+                student = {**self.teachers, **self.snapshots}.get(name, name)
+                weights = self.nets[student].state_dict() if student in self.init_from else plain
+                _check_fits(net, weights, "load_from", student)
+                state_dict.update({f"{prefix}nets.{name}.{key}": value for key, value in weights.items()})
+        super()._load_from_state_dict(state_dict, prefix, *rest, **options)
+
+
+def _check_fits(net: TopdownPoseEstimator, weights: dict[str, Tensor], setting: str, name: str) -> None:
+    """mmengine only warns when nothing loads. The head may differ, as it does for a new skeleton."""
+    for key, own in net.backbone.named_parameters(prefix="backbone"):
+        if key not in weights or weights[key].shape != own.shape:
+            raise UserError(
+                f"the checkpoint of {setting} does not fit the backbone of network '{name}' (at {key}): "
+                f"give that network a checkpoint of its own in model.init_from.{name}"
+            )

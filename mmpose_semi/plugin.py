@@ -1,0 +1,3 @@
+"""Registers every component with mmpose."""
+
+from . import datasets, engine, evaluation, models, transforms  # noqa: F401

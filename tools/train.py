@@ -1,0 +1,6 @@
+"""mmpose's own tools/train.py; see --help."""
+
+from mmpose_semi.stock_tools import run_stock_tool
+
+if __name__ == "__main__":
+    run_stock_tool("train")
