@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from .coco import coco_id, keypoint_category
+from .coco import coco_id, in_categories, keypoint_categories
 from .files import PathLike, expecting, read_json
 from .locate import image_roots, locate_images
+from .records import Xywh
 
 _PERSON = 1
 
@@ -20,7 +21,7 @@ class Box:
 
     image: Path
     image_id: int | str
-    xywh: tuple[float, float, float, float]
+    xywh: Xywh
     angle: float = 0.0
     score: float = 1.0
 
@@ -35,19 +36,19 @@ def read_boxes(
     """
     path = Path(path)
     document = read_json(path)
+    wanted: set[int | str]
     with expecting("COCO JSON with boxes", path):
         if isinstance(document, list):
-            annotations, wanted = document, coco_id(_PERSON)
+            annotations, wanted = document, {_PERSON}
             entries = _result_images(path, document, image_list)
         else:
             annotations, entries = document["annotations"], document["images"]
-            category = keypoint_category(document)
-            wanted = coco_id(category["id"]) if category else ""
+            wanted = {coco_id(category["id"]) for category in keypoint_categories(document)}
         by_image = defaultdict(list)
         known = {coco_id(entry["id"]) for entry in entries}
         for row, annotation in enumerate(annotations, 1):
             score = float(annotation.get("score", 1))
-            other_category = wanted != "" and coco_id(annotation.get("category_id", wanted)) != wanted
+            other_category = wanted and not in_categories(annotation, wanted)
             if other_category or int(annotation.get("iscrowd") or 0) or score < min_score:
                 continue
             image_id = coco_id(annotation["image_id"])
@@ -74,7 +75,7 @@ def _result_images(path: Path, results: list[dict[str, Any]], image_list: PathLi
     return [dict(id=i, file_name=f"{i}.jpg" if isinstance(i, str) else f"{int(i):012d}.jpg") for i in ids]
 
 
-def _shape(bbox: Any, place: str) -> tuple[tuple[float, float, float, float], float]:
+def _shape(bbox: Any, place: str) -> tuple[Xywh, float]:
     numbers = [float(number) for number in bbox or ()]
     if len(numbers) not in (4, 5) or not all(map(math.isfinite, numbers)) or min(numbers[2:4]) < 0:
         raise UserError(f"{place} has the bbox {bbox}. Give x, y, width, height, or cx, cy, width, height, degrees.")

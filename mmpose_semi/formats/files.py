@@ -17,6 +17,9 @@ PathLike = str | os.PathLike[str]
 MAX_TEXT_BYTES = 1 << 30
 MAX_YAML_BYTES = 8 << 20
 
+# What walking a document of the wrong shape raises.
+SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
+
 
 def require_file(path: PathLike, max_bytes: int | None = None) -> Path:
     """The path of a file that exists, has content and is within the limit."""
@@ -33,10 +36,9 @@ def require_file(path: PathLike, max_bytes: int | None = None) -> Path:
 
 def read_text(path: PathLike, max_bytes: int = MAX_TEXT_BYTES) -> str:
     try:
-        text = require_file(path, max_bytes).read_text(encoding="utf-8-sig")
+        return require_file(path, max_bytes).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise UserError(f"{path}: not UTF-8 text. Save it with the encoding UTF-8.") from None
-    return text
 
 
 def read_json(path: PathLike) -> Any:
@@ -64,7 +66,7 @@ def expecting(kind: str, path: PathLike) -> Iterator[None]:
         yield
     except UserError:
         raise
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
+    except SHAPE_ERRORS as error:
         raise UserError(f"{path}: not valid {kind} ({describe_fault(error)}). Export it again.") from error
 
 

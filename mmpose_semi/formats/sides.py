@@ -1,38 +1,78 @@
 """Which keypoints trade places in a mirror, judged from their names alone."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
+Pair = tuple[int, int]
+
 _WORDS = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
-_OPPOSITES = (("left", "right"), ("l", "r"))
-_SIDE_WORDS = {word for pair in _OPPOSITES for word in pair}
+_SIDES = ("left", "right")
 # Parts that bodies have on both sides: such a name that finds no partner may well have an unrecognised one.
 _LATERAL_PARTS = set(
-    "ear eye eyebrow cheek shoulder sho arm elbow elb wrist wri hand thumb finger hip leg thigh knee kne ankle ank "
-    "foot heel toe paw forepaw hindpaw forelimb hindlimb foreleg midleg hindleg hoof wing antenna whisker".split()
+    [
+        "ear",
+        "eye",
+        "eyebrow",
+        "cheek",
+        "shoulder",
+        "sho",
+        "arm",
+        "elbow",
+        "elb",
+        "wrist",
+        "wri",
+        "hand",
+        "thumb",
+        "finger",
+        "hip",
+        "leg",
+        "thigh",
+        "knee",
+        "kne",
+        "ankle",
+        "ank",
+        "foot",
+        "heel",
+        "toe",
+        "paw",
+        "forepaw",
+        "hindpaw",
+        "forelimb",
+        "hindlimb",
+        "foreleg",
+        "midleg",
+        "hindleg",
+        "hoof",
+        "wing",
+        "antenna",
+        "whisker",
+    ]
 )
-_MEANINGLESS = set("kp kpt keypoint point pt p joint j node marker landmark bodypart part".split())
+_MEANINGLESS = set(
+    ["kp", "kpt", "keypoint", "point", "pt", "p", "joint", "j", "node", "marker", "landmark", "bodypart", "part"]
+)
 _MIDLINE = {"mid", "middle", "center", "centre", "between"}
 
 
-def pair_sides(names: Sequence[str]) -> tuple[tuple[tuple[int, int], ...], str]:
-    """The (left, right) index pairs, and the reason why mirroring is unsafe, which is empty if it is safe."""
+def pair_sides(names: Sequence[str], stated: Sequence[Pair] = ()) -> tuple[tuple[Pair, ...], str]:
+    """The mirror pairs, and the reason why mirroring is unsafe, which is empty if it is safe.
+
+    Pairs that the file has `stated` are trusted, and vouch for the other names unless those say left or right.
+    """
     words = [[word.lower() for word in _WORDS.findall(name)] for name in names]
-    plain = ["".join(parts) for parts in words]
-    partners: list[set[int]] = [set() for _ in names]
-    pairs = []
-    for left, parts in enumerate(words):
-        wanted = _right_hand_names(parts)
-        for right in (index for index, other in enumerate(plain) if other in wanted):
-            partners[left].add(right)
-            partners[right].add(left)
-            pairs.append((left, right))
-    certain = tuple((a, b) for a, b in pairs if len(partners[a]) == len(partners[b]) == 1)
-    paired = {index for pair in certain for index in pair}
-    for index, name in enumerate(names):
-        if index not in paired and (partners[index] or _may_be_sided(words[index])):
-            return certain, f"'{name}' may lie on one side of the body and has no certain partner"
-    return certain, "" if certain else "no two names form a left and right pair"
+    taken = {index for pair in stated for index in pair}
+    free = {index: "".join(parts) for index, parts in enumerate(words) if index not in taken}
+    matches = []
+    for left in free:
+        wanted = _right_hand_names(words[left])
+        matches += [(left, right) for right, name in free.items() if name in wanted]
+    uses = Counter(index for pair in matches for index in pair)
+    pairs = (*stated, *((left, right) for left, right in matches if uses[left] == uses[right] == 1))
+    for index in sorted(free.keys() - {index for pair in pairs for index in pair}):
+        if uses[index] or _names_a_side(words[index]) or (not stated and _may_be_sided(words[index])):
+            return pairs, f"'{names[index]}' may lie on one side of the body and has no certain partner"
+    return pairs, "" if pairs else "no two names form a left and right pair"
 
 
 def _right_hand_names(words: list[str]) -> set[str]:
@@ -48,16 +88,13 @@ def _right_hand_names(words: list[str]) -> set[str]:
     return names
 
 
+def _names_a_side(words: list[str]) -> bool:
+    return any(word in ("l", "r") or word.startswith(_SIDES) or word.endswith(_SIDES) for word in words)
+
+
 def _may_be_sided(words: list[str]) -> bool:
     letters = [word for word in words if not word.isdigit()]
     if all(word in _MEANINGLESS or len(word) == 1 for word in letters):
         return True
-    if any(
-        word in _SIDE_WORDS or word.startswith(("left", "right")) or word.endswith(("left", "right"))
-        for word in letters
-    ):
-        return True
-    if _MIDLINE.intersection(letters):
-        return False
     stems = {*letters, *(w[1:] for w in letters if w[0] in "lr"), *(w[:-1] for w in letters if w[-1] in "lr")}
-    return bool(stems & _LATERAL_PARTS)
+    return bool(stems & _LATERAL_PARTS) and not _MIDLINE.intersection(letters)

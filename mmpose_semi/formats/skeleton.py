@@ -4,7 +4,7 @@ import colorsys
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .sides import pair_sides
@@ -12,12 +12,9 @@ from .sides import pair_sides
 DEFAULT_SIGMA = 0.05
 MAX_KEYPOINTS = 1000
 
-_COCO_SIGMAS = {"nose": 0.026} | {
-    side + part: sigma
-    for part, sigma in dict(
-        eye=0.025, ear=0.035, shoulder=0.079, elbow=0.072, wrist=0.062, hip=0.107, knee=0.087, ankle=0.089
-    ).items()
-    for side in ("left", "right")
+_COCO_LIMBS = dict(eye=0.025, ear=0.035, shoulder=0.079, elbow=0.072, wrist=0.062, hip=0.107, knee=0.087, ankle=0.089)
+COCO_SIGMAS = {"nose": 0.026} | {
+    f"{side}_{part}": sigma for part, sigma in _COCO_LIMBS.items() for side in ("left", "right")
 }
 
 
@@ -30,12 +27,20 @@ class Skeleton:
     flip_pairs: tuple[tuple[int, int], ...]
     sigmas: tuple[float, ...]
     mirror: bool
+    mirror_doubt: str = field(default="", compare=False)  # why `mirror` is off
 
     @classmethod
     def from_names(
-        cls, names: Iterable[str], links: Iterable[Sequence[int]] = (), sigmas: Iterable[float] | None = None
+        cls,
+        names: Iterable[str],
+        links: Iterable[Sequence[int]] = (),
+        sigmas: Iterable[float] | None = None,
+        flip_pairs: Iterable[Sequence[int]] = (),
     ) -> "Skeleton":
-        """Pair left with right by name. Sigmas default to COCO's for COCO's 17 names, else to `DEFAULT_SIGMA`."""
+        """Pair left with right by name, beyond any `flip_pairs` given.
+
+        Sigmas default to COCO's for COCO's 17 names, else to `DEFAULT_SIGMA`.
+        """
         names = tuple(str(name).strip() for name in names)
         if not 0 < len(names) <= MAX_KEYPOINTS:
             raise ValueError(f"{len(names)} keypoints, where 1 to {MAX_KEYPOINTS} are supported")
@@ -48,8 +53,11 @@ class Skeleton:
         sigmas = _default_sigmas(names) if sigmas is None else tuple(float(sigma) for sigma in sigmas)
         if len(sigmas) != len(names) or not all(0 < sigma < math.inf for sigma in sigmas):
             raise ValueError(f"sigmas must be {len(names)} positive numbers, one for each keypoint")
-        pairs, doubt = pair_sides(names)
-        return cls(names, joined, pairs, sigmas, mirror=not doubt)
+        stated = [(int(a), int(b)) for a, b in flip_pairs]
+        if len({end for pair in stated for end in pair if 0 <= end < len(names)}) != 2 * len(stated):
+            raise ValueError(f"flip pairs must be distinct keypoints from 0 to {len(names) - 1}")
+        pairs, doubt = pair_sides(names, stated)
+        return cls(names, joined, pairs, sigmas, mirror=not doubt, mirror_doubt=doubt)
 
     @property
     def flip_indices(self) -> list[int]:
@@ -82,8 +90,16 @@ class Skeleton:
         )
 
 
+def unnamed_keypoints(count: int) -> list[str]:
+    return [f"kp{index}" for index in range(count)]
+
+
 def _default_sigmas(names: tuple[str, ...]) -> tuple[float, ...]:
-    plain = ["".join(filter(str.isalnum, name.lower())) for name in names]
-    if sorted(plain) == sorted(_COCO_SIGMAS):
-        return tuple(_COCO_SIGMAS[name] for name in plain)
+    coco = {_letters(name): sigma for name, sigma in COCO_SIGMAS.items()}
+    if sorted(map(_letters, names)) == sorted(coco):
+        return tuple(coco[_letters(name)] for name in names)
     return (DEFAULT_SIGMA,) * len(names)
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.lower()))

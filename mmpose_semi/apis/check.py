@@ -1,0 +1,121 @@
+"""Read labels as training would, and say what was found."""
+
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..drawing import contact_sheet, draw_pose, fit_into, legend
+from ..errors import UserError
+from ..formats.files import PathLike
+from ..formats.images import read_image, write_image
+from ..formats.labels import read_labels
+from ..formats.records import LabeledImage, Labels, Problem
+from ..formats.skeleton import DEFAULT_SIGMA, Skeleton
+
+_SHEET_IMAGES = 12
+_SHEET_TILE = 400
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    """`str()` gives the text that the command prints, and `to_json()` its JSON."""
+
+    source: Path
+    format: str
+    images: int
+    instances: int
+    skeleton: Skeleton
+    labeled_per_keypoint: list[int]
+    has_boxes: bool
+    several_subjects: bool
+    problems: list[Problem]
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(
+            format=self.format,
+            images=self.images,
+            instances=self.instances,
+            keypoints=list(self.skeleton.names),
+            flip_pairs=[list(pair) for pair in self.skeleton.flip_pairs],
+            mirror=self.skeleton.mirror,
+            links=[list(link) for link in self.skeleton.links],
+            sigmas=list(self.skeleton.sigmas),
+            labeled_per_keypoint=self.labeled_per_keypoint,
+            has_boxes=self.has_boxes,
+            several_subjects=self.several_subjects,
+            problems=[asdict(problem) | dict(file=str(problem.file)) for problem in self.problems],
+        )
+
+    def __str__(self) -> str:
+        skeleton, names = self.skeleton, self.skeleton.names
+        sigmas = ", ".join(f"{sigma:g}" for sigma in skeleton.sigmas)
+        facts = {
+            "Labels": f"{self.source} ({self.format})",
+            "Images": self.images,
+            "Instances": f"{self.instances}, {'several in some images' if self.several_subjects else 'one an image'}",
+            "Boxes": "from the file" if self.has_boxes else "none in the file",
+            "Keypoints": ", ".join(f"{name} ({n})" for name, n in zip(names, self.labeled_per_keypoint, strict=True)),
+            "Links": len(skeleton.links),
+            "Flip pairs": ", ".join(f"{names[a]} / {names[b]}" for a, b in skeleton.flip_pairs) or "none",
+            "Mirroring": "on" if skeleton.mirror else f"off: {skeleton.mirror_doubt}",
+            "Sigmas": f"{DEFAULT_SIGMA} for all (the default)" if set(skeleton.sigmas) == {DEFAULT_SIGMA} else sigmas,
+            "Problems": len(self.problems) or "none",
+        }
+        return "\n".join([*(f"{title:<12}{fact}" for title, fact in facts.items()), *(f"  {p}" for p in self.problems)])
+
+
+def check(labels: PathLike, images: PathLike | None = None, sheet: PathLike | None = None) -> CheckResult:
+    """Read the labels and decode each of their images. `sheet` names an image file to draw labelled samples to."""
+    with tempfile.TemporaryDirectory() as frames_dir:
+        read = _without_damaged_images(read_labels(labels, images, frames_dir))
+        if sheet is not None:
+            if any(Path(sheet).resolve() == image.path.resolve() for image in read.images):
+                raise UserError(f"{sheet}: is one of the labelled images. Give the sheet another name.")
+            write_image(sheet, draw_samples(read))
+    return CheckResult(
+        source=Path(labels),
+        format=read.format,
+        images=len(read.images),
+        instances=len(read.instances),
+        skeleton=read.skeleton,
+        labeled_per_keypoint=np.sum([instance.keypoints[:, 2] > 0 for instance in read.instances], axis=0).tolist(),
+        has_boxes=read.has_boxes,
+        several_subjects=read.several_subjects,
+        problems=read.problems,
+    )
+
+
+def draw_samples(labels: Labels) -> np.ndarray:
+    """A sheet of images from all through the labels, with a key to the keypoints' colours."""
+    picks = np.linspace(0, len(labels.images) - 1, min(_SHEET_IMAGES, len(labels.images))).round().astype(int)
+    samples = [labels.images[index] for index in picks]
+    tiles = [_tile(image, labels.skeleton) for image in samples]
+    sheet = contact_sheet(tiles, [image.path.name for image in samples], tile=_SHEET_TILE)
+    return np.vstack([sheet, legend(labels.skeleton, sheet.shape[1])])
+
+
+def _tile(image: LabeledImage, skeleton: Skeleton) -> np.ndarray:
+    # Scaling before drawing gives marks of one size, however large the image.
+    scale = _SHEET_TILE / image.width
+    tile = fit_into(read_image(image.path), _SHEET_TILE, max(1, round(image.height * scale)))
+    for instance in image.instances:
+        keypoints = (instance.keypoints + (0.5, 0.5, 0)) * (scale, scale, 1) - (0.5, 0.5, 0)
+        draw_pose(tile, keypoints, skeleton, box=instance.box and [side * scale for side in instance.box])
+    return tile
+
+
+def _without_damaged_images(labels: Labels) -> Labels:
+    """Reading looks only at each image's header, which a cut-off file still has."""
+    sound, problems = [], list(labels.problems)
+    for image in labels.images:
+        try:
+            read_image(image.path)
+            sound.append(image)
+        except UserError:
+            problems.append(Problem(image.path, "", "cut off or damaged. Replace it, or remove its labels."))
+    if not sound:
+        raise UserError(f"{problems[-1]} No labelled image can be read.")
+    return replace(labels, images=sound, problems=problems)

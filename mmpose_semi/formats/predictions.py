@@ -1,0 +1,128 @@
+"""Writing predictions at flat memory, as COCO results or DeepLabCut's table."""
+
+import json
+import math
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..errors import UserError
+from .deeplabcut import DEFAULT_SCORER
+from .dlc_hdf import write_hdf
+from .dlc_table import Column, write_csv
+from .files import PathLike, atomic_path
+from .skeleton import Skeleton
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One subject: `xy` (K, 2) in the image's pixels, with `scores` and `uncertainty` (K,)."""
+
+    xy: np.ndarray
+    scores: np.ndarray
+    uncertainty: np.ndarray | None = None
+    box: Sequence[float] | None = None
+    box_score: float = 1.0
+
+
+class WritePredictions(Protocol):
+    def __call__(self, frame: str | int, image_id: int | str, subjects: Sequence[Prediction]) -> None:
+        """Add the subjects of one image, named by its path or its frame number.
+
+        Consecutive calls for the same image add up, so a batch may end in the middle of one.
+        """
+
+
+def prediction_writer(
+    path: PathLike, skeleton: Skeleton, scorer: str = DEFAULT_SCORER
+) -> AbstractContextManager[WritePredictions]:
+    """A writer for the format that the extension names. The file appears when the block ends without an error."""
+    path = Path(path)
+    if path.suffix.lower() == ".json":
+        return _coco_results(path)
+    if path.suffix.lower() in (".csv", ".h5"):
+        return _table(path, skeleton, scorer)
+    raise UserError(f"{path}: unknown output format. End it in .json (COCO results), or .csv or .h5 (DeepLabCut).")
+
+
+@contextmanager
+def _coco_results(path: Path) -> Iterator[WritePredictions]:
+    with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
+        separator = ""
+
+        def write(frame: str | int, image_id: int | str, subjects: Sequence[Prediction]) -> None:
+            nonlocal separator
+            for subject in subjects:
+                file.write(f"{separator}\n{json.dumps(_coco_result(_plain(frame), _plain(image_id), subject))}")
+                separator = ","
+
+        file.write("[")
+        yield write
+        file.write("\n]\n")
+
+
+def _coco_result(frame: str | int, image_id: int | str, subject: Prediction) -> dict[str, Any]:
+    points = np.column_stack([subject.xy, subject.scores])
+    points[~np.isfinite(points).all(axis=1)] = 0  # JSON has no NaN
+    result: dict[str, Any] = dict(image_id=image_id, category_id=1, keypoints=_rounded(points))
+    result["score"] = round(float(subject.box_score * points[:, 2].mean()), 6)
+    result["frame" if isinstance(frame, int) else "file_name"] = frame
+    if subject.box is not None:
+        result["bbox"] = _rounded(subject.box)
+    if subject.uncertainty is not None:
+        result["uncertainty"] = [value if math.isfinite(value) else None for value in _rounded(subject.uncertainty)]
+    return result
+
+
+@contextmanager
+def _table(path: Path, skeleton: Skeleton, scorer: str) -> Iterator[WritePredictions]:
+    # The header depends on the most subjects in any image, so rows wait on disk until the last is known.
+    with atomic_path(path) as partial, tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent) as spool:
+        coords = ["x", "y", "likelihood"]
+
+        def write(frame: str | int, image_id: int | str, subjects: Sequence[Prediction]) -> None:
+            if len(coords) == 3 and any(subject.uncertainty is not None for subject in subjects):
+                coords.append("uncertainty")
+            print(json.dumps([_plain(frame), _plain(image_id), [_cells(subject) for subject in subjects]]), file=spool)
+
+        def images() -> Iterator[tuple[str | int, list[list[float]]]]:
+            spool.seek(0)
+            for (frame, _), calls in groupby(map(json.loads, spool), key=lambda call: call[:2]):
+                yield frame, [subject for call in calls for subject in call[2]]
+
+        yield write
+        most, name_bytes, named = 1, 0, False
+        for frame, subjects in images():
+            most, name_bytes = max(most, len(subjects)), max(name_bytes, len(str(frame).encode()))
+            named |= isinstance(frame, str)
+        individuals = [f"individual{number}" for number in range(1, most + 1)] if most > 1 else [""]
+        columns = [Column(name, part, coord) for name in individuals for part in skeleton.names for coord in coords]
+
+        def rows() -> Iterator[tuple[list[str | int], list[float]]]:
+            for frame, subjects in images():
+                values = np.reshape(subjects, (-1, 4))[:, : len(coords)].ravel().tolist()
+                yield [str(frame) if named else frame], values + [math.nan] * (len(columns) - len(values))
+
+        if path.suffix.lower() == ".csv":
+            write_csv(partial, scorer, columns, rows())
+        else:
+            write_hdf(partial, scorer, columns, rows(), name_bytes=name_bytes if named else 0)
+
+
+def _cells(subject: Prediction) -> list[float]:
+    uncertainty = np.full(len(subject.scores), np.nan) if subject.uncertainty is None else subject.uncertainty
+    return _rounded(np.column_stack([subject.xy, subject.scores, uncertainty]))
+
+
+def _rounded(values: np.ndarray | Sequence[float]) -> list[float]:
+    return np.asarray(values, float).round(4).ravel().tolist()
+
+
+def _plain(key: object) -> int | str:
+    return int(key) if isinstance(key, int | np.integer) else str(key)

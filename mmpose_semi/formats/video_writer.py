@@ -1,0 +1,43 @@
+"""Writing H.264 video, a frame at a time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+
+from ..drawing import fit_into
+from ..errors import UserError
+from .files import PathLike, atomic_path
+from .video import DEFAULT_FPS
+
+_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
+
+
+@contextmanager
+def video_writer(path: PathLike, fps: float | Fraction = DEFAULT_FPS) -> Iterator[Callable[[np.ndarray], None]]:
+    """A function that appends a BGR frame. The first frame sets the size, and others are fitted into it.
+
+    The file appears when the block ends without an error.
+    """
+    if Path(path).suffix.lower() not in _SUFFIXES:
+        raise UserError(f"{path}: not the name of a video. End it in one of {', '.join(_SUFFIXES)}.")
+    with atomic_path(path) as partial, av.open(str(partial.absolute()), "w") as container:
+        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "veryfast"})
+        size: tuple[int, int] | None = None
+
+        def write(image: np.ndarray) -> None:
+            nonlocal size
+            if size is None:
+                size = (image.shape[1], image.shape[0])
+                # The colour format that all players take needs even sides.
+                stream.width, stream.height = (side + side % 2 for side in size)
+            padded = np.pad(fit_into(image, *size), ((0, size[1] % 2), (0, size[0] % 2), (0, 0)), "edge")
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(padded, format="bgr24")))
+
+        yield write
+        if size is None:
+            raise UserError(f"{path}: there are no frames to write. Check the input.")
+        container.mux(stream.encode(None))
