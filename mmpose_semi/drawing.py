@@ -64,7 +64,7 @@ def contact_sheet(
 ) -> np.ndarray:
     """At least one image, in a grid of cells `tile` pixels wide, each above its caption."""
     columns = min(columns, len(images))
-    height = max(1, round(tile * min(1.5, max(image.shape[0] / image.shape[1] for image in images))))
+    height = max(1, round(tile * min(1.5, float(np.median([image.shape[0] / image.shape[1] for image in images])))))
     pitch = height + _CAPTION_HEIGHT
     sheet = np.full((math.ceil(len(images) / columns) * pitch, columns * tile, 3), _BACKGROUND, np.uint8)
     for index, image in enumerate(images):

@@ -1,7 +1,7 @@
 """Read labels as training would, and say what was found."""
 
 import tempfile
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from ..drawing import contact_sheet, draw_pose, fit_into, legend
 from ..errors import UserError
 from ..formats.files import PathLike
 from ..formats.images import read_image, write_image
-from ..formats.labels import read_labels
+from ..formats.labels import read_labels, without_damaged_images
 from ..formats.records import LabeledImage, Labels, Problem
 from ..formats.skeleton import DEFAULT_SIGMA, Skeleton
 
@@ -70,7 +70,7 @@ class CheckResult:
 def check(labels: PathLike, images: PathLike | None = None, sheet: PathLike | None = None) -> CheckResult:
     """Read the labels and decode each of their images. `sheet` names an image file to draw labelled samples to."""
     with tempfile.TemporaryDirectory() as frames_dir:
-        read = _without_damaged_images(read_labels(labels, images, frames_dir))
+        read = without_damaged_images(read_labels(labels, images, frames_dir))
         if sheet is not None:
             if any(Path(sheet).resolve() == image.path.resolve() for image in read.images):
                 raise UserError(f"{sheet}: is one of the labelled images. Give the sheet another name.")
@@ -105,17 +105,3 @@ def _tile(image: LabeledImage, skeleton: Skeleton) -> np.ndarray:
         keypoints = (instance.keypoints + (0.5, 0.5, 0)) * (scale, scale, 1) - (0.5, 0.5, 0)
         draw_pose(tile, keypoints, skeleton, box=instance.box and [side * scale for side in instance.box])
     return tile
-
-
-def _without_damaged_images(labels: Labels) -> Labels:
-    """Reading looks only at each image's header, which a cut-off file still has."""
-    sound, problems = [], list(labels.problems)
-    for image in labels.images:
-        try:
-            read_image(image.path)
-            sound.append(image)
-        except UserError:
-            problems.append(Problem(image.path, "", "cut off or damaged. Replace it, or remove its labels."))
-    if not sound:
-        raise UserError(f"{problems[-1]} No labelled image can be read.")
-    return replace(labels, images=sound, problems=problems)

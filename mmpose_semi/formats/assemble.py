@@ -62,7 +62,7 @@ def assemble(
     if not images:
         cause = f" First problem: {problems[0]}" if problems else ""
         raise UserError(
-            f"{source}: names {len(skeleton.names)} keypoints but holds no coordinates for them. "
+            f"{source}: names {len(skeleton.names)} keypoints but holds no coordinates for them to use. "
             f"Label some images and export again, with the keypoints.{cause}"
         )
     if unlabeled := {draft.image for draft in drafts if not draft.instances} - images.keys():
@@ -96,7 +96,7 @@ def _doubts(image: LabeledImage, stated_size: tuple[int, int] | None, skeleton: 
         )
     for instance in image.instances:
         xy = instance.keypoints[:, :2]
-        outside = ((xy < -1) | (xy > np.add(size, 1))).any(axis=1)
+        outside = np.maximum(-xy, xy - size).max(axis=1) > 1
         if outside.any():
             doubts.append(f"outside {name} ({size[0]}x{size[1]}): {_named(skeleton, outside)}. Check the coordinates.")
         if instance.box is not None and min(instance.box[2:]) <= 0:

@@ -5,6 +5,7 @@ pandas and PyTables unpickle parts of any file they open, which can run code. So
 
 import io
 import pickle
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -117,11 +118,12 @@ def write_hdf(
         return pd.DataFrame([values for _, values in part], index=index, columns=header, dtype=float)
 
     rows = iter(rows)
-    with atomic_path(path) as partial, pd.HDFStore(partial, "w") as store:
+    with atomic_path(path) as partial, pd.HDFStore(partial, "w") as store, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "serializing objects with pickle")  # the format requires it, for the header
         if index_columns == 1 and len(columns) <= _MAX_STREAMED_COLUMNS:
             while chunk := list(islice(rows, _CHUNK_ROWS)):
                 store.append(
                     _KEY, frame(chunk), index=False, min_itemsize={"index": name_bytes} if name_bytes else None
                 )
         if _KEY not in store:
-            store.put(_KEY, frame(list(rows)))
+            store.put(_KEY, frame(list(rows)), track_times=False)

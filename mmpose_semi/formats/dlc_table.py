@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from .files import PathLike, atomic_path, read_text
 from .records import Problem
 
 _COORDS_ROW = re.compile(r"""^[\s,;|"']*coords?[ "']*([,;\t|])""", re.IGNORECASE | re.MULTILINE)
+_COORDS = ("x", "y", "visible", "likelihood")  # other columns, such as notes, are ignored
 _NO_VALUE = frozenset({"", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "-", "–", "—"})
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -69,19 +71,18 @@ def read_csv(path: Path) -> Table:
     body = titles.index("coord") + 1
     header = {title: cells for title, (_, cells) in zip(titles[:body], rows, strict=False)}
     start = [cell.lower() for cell in header["coord"]].index(next(filter(None, header["coord"])).lower())
-    used = [index for index, cell in enumerate(header["coord"]) if cell and index > start]
+    used = [index for index, cell in enumerate(header["coord"]) if cell.lower() in _COORDS and index > start]
+    name_columns = [start, *takewhile(lambda i: not header["coord"][i], range(start + 1, len(header["coord"])))]
     if not used:
         raise _no_header(path)
     scorers, individuals, bodyparts = (
         _spread(header.get(name, []), used) for name in ("scorer", "individual", "bodypart")
     )
-    columns = [
-        Column(*names, header["coord"][i].lower()) for i, *names in zip(used, individuals, bodyparts, strict=True)
-    ]
+    columns = list(map(Column, individuals, bodyparts, (header["coord"][index].lower() for index in used)))
 
     problems, kept = [], []
     for (row, cells), title in zip(rows[body:], titles[body:], strict=True):
-        image = "/".join(filter(None, cells[start : used[0]]))
+        image = "/".join(filter(None, cells[start : name_columns[-1] + 1]))
         if title in header:
             if cells != header[title]:
                 raise UserError(f"{path}, {row}: a second, different header. Keep one table in each file.")
@@ -114,7 +115,7 @@ def _rows(path: Path) -> list[tuple[str, list[str]]]:
 
 def _no_header(path: Path) -> UserError:
     return UserError(
-        f"{path}: no header rows that start with 'bodyparts' and 'coords'. "
+        f"{path}: no header rows that start with 'bodyparts' and 'coords' (then x, y) in the first column. "
         "Give a DeepLabCut or Lightning Pose label table, such as CollectedData.csv."
     )
 

@@ -1,13 +1,15 @@
 """`read_labels`: tell the format of a file or folder, and hand it to its reader."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UserError
 from .coco import read_coco
 from .deeplabcut import CSV_SUFFIXES, HDF_SUFFIXES, project_tables, read_deeplabcut
 from .files import PathLike, read_json, read_yaml, require_file
+from .images import read_image
 from .label_studio import read_label_studio
-from .records import Labels
+from .records import Labels, Problem
 from .sleap import read_sleap
 from .yolo import read_yolo
 
@@ -51,6 +53,20 @@ def read_labels(path: PathLike, images: PathLike | None = None, frames_dir: Path
         if tasks and isinstance(tasks[0], dict) and "data" in tasks[0]:
             return read_label_studio(path, tasks, images)
     raise UserError(f"{path}: not labels in a known format. {_ACCEPTED}")
+
+
+def without_damaged_images(labels: Labels) -> Labels:
+    """Decode every image. `read_labels` looks only at its header, which a cut-off file still has."""
+    sound, problems = [], list(labels.problems)
+    for image in labels.images:
+        try:
+            read_image(image.path)
+            sound.append(image)
+        except UserError:
+            problems.append(Problem(image.path, "", "cut off or damaged. Replace it, or remove its labels."))
+    if not sound:
+        raise UserError(f"{problems[-1]} No labelled image can be read.")
+    return replace(labels, images=sound, problems=problems)
 
 
 def _only_label_file(folder: Path) -> Path:

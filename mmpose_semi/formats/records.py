@@ -54,8 +54,7 @@ class Instance:
         low, high = points.min(0), points.max(0)
         longest = (high - low).max()
         if longest < 1:
-            longest = max(self.box[2:]) if self.box and max(self.box[2:]) >= 1 else _LONE_POINT_BOX * size.min()
-            extent = np.full(2, longest)
+            extent = np.full(2, max((_LONE_POINT_BOX * size.min(), *(self.box or ())[2:])))
         else:
             extent = np.maximum(high - low, _MIN_ASPECT * longest) + 2 * _KEYPOINT_MARGIN * longest
         centre = (low + high) / 2

@@ -9,49 +9,11 @@ Pair = tuple[int, int]
 _WORDS = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
 _SIDES = ("left", "right")
 # Parts that bodies have on both sides: such a name that finds no partner may well have an unrecognised one.
-_LATERAL_PARTS = set(
-    [
-        "ear",
-        "eye",
-        "eyebrow",
-        "cheek",
-        "shoulder",
-        "sho",
-        "arm",
-        "elbow",
-        "elb",
-        "wrist",
-        "wri",
-        "hand",
-        "thumb",
-        "finger",
-        "hip",
-        "leg",
-        "thigh",
-        "knee",
-        "kne",
-        "ankle",
-        "ank",
-        "foot",
-        "heel",
-        "toe",
-        "paw",
-        "forepaw",
-        "hindpaw",
-        "forelimb",
-        "hindlimb",
-        "foreleg",
-        "midleg",
-        "hindleg",
-        "hoof",
-        "wing",
-        "antenna",
-        "whisker",
-    ]
+_LATERAL_PART = re.compile(
+    "ear|eye(brow)?|cheek|sho(ulder)?|arm|elb(ow)?|wri(st)?|hand|thumb|finger|hip|thigh|knee?|ank(le)?|foot|heel|toe"
+    "|(front|fore|mid|hind)?(leg|paw|limb)|hoof|wing|antenna|whisker"
 )
-_MEANINGLESS = set(
-    ["kp", "kpt", "keypoint", "point", "pt", "p", "joint", "j", "node", "marker", "landmark", "bodypart", "part"]
-)
+_MEANINGLESS = re.compile(".|kpt?|keypoint|point|pt|joint|node|marker|landmark|(body)?part")
 _MIDLINE = {"mid", "middle", "center", "centre", "between"}
 
 
@@ -82,7 +44,7 @@ def _right_hand_names(words: list[str]) -> set[str]:
         swapped = {word.replace("left", "right", 1)}
         if word.startswith("l"):
             swapped.add("r" + word[1:])
-        if word.endswith("l") and (len(word) == 2 or word[:-1] in _LATERAL_PARTS):
+        if word.endswith("l") and (len(word) == 2 or _LATERAL_PART.fullmatch(word[:-1])):
             swapped.add(word[:-1] + "r")
         names |= {"".join([*words[:index], other, *words[index + 1 :]]) for other in swapped - {word}}
     return names
@@ -94,7 +56,7 @@ def _names_a_side(words: list[str]) -> bool:
 
 def _may_be_sided(words: list[str]) -> bool:
     letters = [word for word in words if not word.isdigit()]
-    if all(word in _MEANINGLESS or len(word) == 1 for word in letters):
+    if all(map(_MEANINGLESS.fullmatch, letters)):
         return True
     stems = {*letters, *(w[1:] for w in letters if w[0] in "lr"), *(w[:-1] for w in letters if w[-1] in "lr")}
-    return bool(stems & _LATERAL_PARTS) and not _MIDLINE.intersection(letters)
+    return any(map(_LATERAL_PART.fullmatch, stems)) and not _MIDLINE.intersection(letters)

@@ -91,7 +91,8 @@ def _label_file(image: Path, settings_file: Path) -> Path:
     name, labels = image.with_suffix(".txt").name, Path(os.path.abspath(settings_file)).parent / "labels"
     places = [Path(f"{before}/labels/{after}"), labels / after] if found else []
     places += [image.with_name(name), labels / image.parent.name / name, labels / name]
-    return next((place for place in places if place.is_file()), places[0])
+    spellings = (place.with_suffix(suffix) for place in places for suffix in (".txt", ".TXT"))
+    return next((place for place in spellings if place.is_file()), places[0])
 
 
 def _read_lines(path: Path, count: int, width: int, problems: list[Problem]) -> list[tuple[int, Instance]]:

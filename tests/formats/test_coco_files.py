@@ -1,0 +1,102 @@
+import json
+
+import numpy as np
+import pytest
+from format_samples import NAMES, POINTS, annotation, coco_file, save
+
+from mmpose_semi.errors import UserError
+from mmpose_semi.formats.boxes import read_boxes
+from mmpose_semi.formats.coco import coco_skeleton, write_coco
+from mmpose_semi.formats.labels import read_labels
+
+
+def rewritten(path, **options):
+    write_coco(read_labels(path), path.with_name("clean.json"), **options)
+    return json.loads(path.with_name("clean.json").read_text())
+
+
+def test_seven_keypoints_never_get_cocos_pairs(tmp_path):
+    names = ["left_paw", "snout", "neck", "back", "belly", "tail", "right_paw"]
+    path = coco_file(tmp_path, [annotation(keypoints=[9, 9, 2] * 7)], categories=[dict(id=1, keypoints=names)])
+    skeleton = read_labels(path).skeleton
+    assert (list(skeleton.names), skeleton.flip_pairs, skeleton.sigmas) == (names, ((0, 6),), (0.05,) * 7)
+
+
+def test_a_stray_annotation_is_named(tmp_path):
+    labels = read_labels(coco_file(tmp_path, [annotation(), annotation(id=77, image_id=5), annotation(keypoints=[1])]))
+    assert len(labels.instances) == 1
+    assert "annotation 2 (id 77): its image_id 5" in str(labels.problems[0])
+    assert "need 9" in labels.problems[1].message
+
+
+@pytest.mark.parametrize("area", [0, None])
+def test_labels_without_area_score_perfectly_against_themselves(tmp_path, area):
+    from pycocotools.coco import COCO
+    from pycocotools.cocoeval import COCOeval
+
+    document = rewritten(coco_file(tmp_path, [annotation(area=area)]))
+    truth = COCO(tmp_path / "clean.json")
+    result = dict(image_id=1, category_id=1, score=1, keypoints=np.ravel(POINTS).tolist())
+    scorer = COCOeval(truth, truth.loadRes([result]), "keypoints")
+    scorer.params.kpt_oks_sigmas = np.array(document["categories"][0]["sigmas"])
+    scorer.evaluate()
+    assert document["annotations"][0]["area"] > 0 and scorer.ious[1, 1].item() == 1
+
+
+@pytest.mark.parametrize("bbox", [[10, 20, 30, 0], [10, 20, 0, 0], [], [900, 900, 5, 5]])
+def test_a_flat_box_and_one_point_give_a_usable_crop(tmp_path, bbox):
+    (entry,) = rewritten(coco_file(tmp_path, [annotation(bbox=bbox, keypoints=[10, 20, 1, 50, 40, 0, 7, 7, 0])]))[
+        "annotations"
+    ]
+    x, y, width, height = entry["bbox"]
+    assert min(width, height) >= 10 and x < 10 < x + width and y < 20 < y + height
+    assert (entry["keypoints"], entry["num_keypoints"]) == ([10, 20, 1, 0, 0, 0, 0, 0, 0], 1)
+
+
+@pytest.mark.parametrize("keypoints", [[], [0] * 9])
+def test_names_without_coordinates(tmp_path, keypoints):
+    with pytest.raises(UserError, match="labels.json: names 3 keypoints but holds no coordinates"):
+        read_labels(coco_file(tmp_path, [annotation(keypoints=keypoints)]))
+
+
+def test_roboflows_first_category_is_passed_over(tmp_path):
+    categories = [dict(id=0, name="mice"), dict(id=1, name="mouse", keypoints=NAMES, skeleton=[[0, 2]])]
+    path = coco_file(tmp_path, [annotation(), annotation(category_id=0, keypoints=[])], categories=categories)
+    assert read_labels(path).instances[0].keypoints.tolist() == POINTS
+    assert coco_skeleton(json.loads(path.read_text())).links == ((0, 2),)
+    assert len(read_boxes(path)) == 1
+
+
+def test_categories_with_the_same_keypoints_are_read_together(tmp_path):
+    categories = [dict(id=1, keypoints=NAMES), dict(id=2, keypoints=NAMES)]
+    labels = read_labels(coco_file(tmp_path, [annotation(), annotation(category_id=2)], categories=categories))
+    assert len(labels.instances) == 2 and labels.several_subjects
+
+
+def test_whole_frame_boxes_are_not_real_boxes(tmp_path):
+    path = coco_file(tmp_path, [annotation()])
+    assert read_labels(path).has_boxes
+    assert rewritten(path, whole_frames=True)["annotations"][0]["bbox"] == [0, 0, 64, 48]
+    assert not read_labels(tmp_path / "clean.json").has_boxes
+
+
+def test_boxes_follow_the_images_and_drop_crowds(tmp_path):
+    images = [dict(id=2, file_name="b.png"), dict(id=1, file_name="a.png")]
+    entries = [annotation(), annotation(iscrowd=1), annotation(image_id=2, bbox=[50, 40, 20, 10, -30])]
+    rotated, upright = read_boxes(coco_file(tmp_path, entries, images=images))
+    assert (rotated.image_id, rotated.xywh, rotated.angle) == (2, (40, 35, 20, 10), -30)
+    assert (upright.image, upright.xywh) == (tmp_path / "a.png", (5, 5, 40, 35))
+
+
+def test_detection_results(tmp_path):
+    rows = [dict(image_id=1, category_id=c, bbox=[1, 2, 3, 4], score=s) for c, s in [(1, 0.9), (1, 0.1), (2, 0.9)]]
+    path = save(tmp_path / "detections.json", rows)
+    assert [(box.image.name, box.score) for box in read_boxes(path, min_score=0.5)] == [("000000000001.jpg", 0.9)]
+    assert read_boxes(path, image_list=coco_file(tmp_path, []))[0].image == tmp_path / "a.png"
+
+
+@pytest.mark.parametrize("read", [read_labels, read_boxes])
+@pytest.mark.parametrize("text", ["", "{", "3", "[1]", '{"images": 3, "categories": [3]}', '[{"data": 3}]'])
+def test_other_json_is_a_user_error(tmp_path, read, text):
+    with pytest.raises(UserError, match="odd.json"):
+        read(save(tmp_path / "odd.json", text))
