@@ -1,9 +1,28 @@
 """Semi-supervised 2D pose estimation for mmpose. Importing the package registers its components."""
 
 import sys
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .apis.check import check
+    from .apis.demo import demo
+    from .apis.export import export
+    from .apis.predict import predict
+    from .apis.suggest import suggest
+    from .apis.train import train
 
 __version__ = "0.1.0"
+__all__ = ["check", "demo", "export", "predict", "suggest", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name != "check":
+        import_module(".plugin", __name__)
+    return getattr(import_module(f".apis.{name}", __name__), name)
 
 
 def _is_own_command() -> bool:

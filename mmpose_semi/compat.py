@@ -27,14 +27,26 @@ def _missing_ops(_module: str, names: list[str]) -> SimpleNamespace:
 
         return call
 
-    return SimpleNamespace(**{**{name: missing(name) for name in names}, "nms": _nms})
+    return SimpleNamespace(**{**{name: missing(name) for name in names}, **_TORCHVISION_OPS})
 
 
 def _nms(boxes: torch.Tensor, scores: torch.Tensor, iou_threshold: float, offset: int) -> torch.Tensor:
-    """The one compiled operator that mmdet's common detectors need."""
     from torchvision.ops import nms
 
     return nms(torch.cat([boxes[:, :2], boxes[:, 2:] + offset], 1), scores, iou_threshold)
+
+
+def _roi_align(features: torch.Tensor, boxes: torch.Tensor, output: torch.Tensor, *_: Any, **options: Any) -> None:
+    from torchvision.ops import roi_align
+
+    if options["pool_mode"] != 1:
+        raise NotImplementedError("mmcv-lite has RoIAlign only with pool_mode='avg'")
+    settings = (options[name] for name in ("spatial_scale", "sampling_ratio", "aligned"))
+    output.copy_(roi_align(features, boxes, output.shape[2:], *settings))
+
+
+# What mmdet's common detectors need to predict.
+_TORCHVISION_OPS = {"nms": _nms, "roi_align_forward": _roi_align}
 
 
 def _history_statistic(owner: type, name: str) -> Callable[..., Any]:

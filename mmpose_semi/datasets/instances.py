@@ -31,14 +31,11 @@ class Instances:
 
     @classmethod
     def from_mmpose(cls, dataset: BaseDataset) -> "Instances":
+        """From a dataset built with ``serialize_data=False``."""
         if not isinstance(dataset, BaseCocoStyleDataset) or dataset.data_mode != "topdown":
-            raise UserError(
-                f"a stream must be one top-down mmpose dataset, not a {type(dataset).__name__}: merge the "
-                "annotation files in place of wrapping datasets, and set data_mode='topdown'"
-            )
+            raise UserError(f"a stream must be a 2D mmpose dataset with data_mode='topdown': {type(dataset).__name__}")
         paths, boxes, keypoints = [], [], []
-        for index in range(len(dataset)):
-            row = BaseDataset.get_data_info(dataset, index)  # the override deep-copies the skeleton for every row
+        for row in dataset.data_list:  # get_data_info would deep-copy each row, and the skeleton with it
             left, top, right, bottom = row["bbox"][0]
             paths.append(row["img_path"])
             boxes.append(((left + right) / 2, (top + bottom) / 2, right - left, bottom - top, 0))

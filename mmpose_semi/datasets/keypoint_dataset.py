@@ -1,4 +1,5 @@
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,9 @@ from ..formats.files import read_json
 
 
 def metainfo_of(ann_file: str, data_root: str | None = None) -> dict[str, Any]:
-    return coco_skeleton(read_json(Path(data_root or "", ann_file))).metainfo("keypoints")
+    """Unless left and right pair up with certainty it has no flip pairs, which turns mirroring off."""
+    skeleton = coco_skeleton(read_json(Path(data_root or "", ann_file)))
+    return (skeleton if skeleton.mirror else replace(skeleton, flip_pairs=())).metainfo("keypoints")
 
 
 @DATASETS.register_module()
@@ -25,6 +28,8 @@ class KeypointDataset(CocoDataset):
         loaded = super()._load_annotations()
         stray = [number for number, row in self.coco.anns.items() if row["image_id"] not in self.coco.imgs]
         if stray:
-            message = f"{self.ann_file}: left out {len(stray)} annotations of images that it does not list: {stray[:10]}"
+            message = (
+                f"{self.ann_file}: left out {len(stray)} annotations of images that it does not list: {stray[:10]}"
+            )
             print_log(message, "current", logging.WARNING)
         return loaded

@@ -16,6 +16,12 @@ def has_flip_pairs(metainfo: Metainfo) -> bool:
     return any(index != twin for index, twin in enumerate(metainfo["flip_indices"]))
 
 
+def skeleton_of(metainfo: Metainfo) -> Skeleton:
+    links = tuple((a, b) for a, b in metainfo["skeleton_links"])
+    pairs = tuple((index, twin) for index, twin in enumerate(metainfo["flip_indices"]) if index < twin)
+    return Skeleton(tuple(keypoint_names(metainfo)), links, pairs, tuple(map(float, metainfo["sigmas"])), bool(pairs))
+
+
 def check_same_skeleton(labeled: Metainfo, other: Metainfo, setting: str) -> None:
     if keypoint_names(other) != keypoint_names(labeled):
         raise UserError(

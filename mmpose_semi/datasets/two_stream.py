@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..formats.images import read_image
 from ..structures import Framing
 from .instances import Instances
-from .pipelines import Config, TrainingPipeline
+from .pipelines import Config, TrainingPipeline, type_name
 from .skeleton_checks import check_names_match_file, check_same_skeleton
 from .unlabeled import UnlabeledDataset
 
@@ -85,7 +85,10 @@ class TwoStreamDataset:
 
 
 def _build(config: Config) -> Any:
-    return DATASETS.build({**config, "pipeline": []})
+    own = type_name(config) == "UnlabeledDataset"
+    if "dataset" in config or "datasets" in config:
+        raise UserError(f"a stream must be one dataset, not a {type_name(config)}: merge the annotation files instead")
+    return DATASETS.build({**config, "pipeline": [], **({} if own else {"serialize_data": False})})
 
 
 def _read_unlabeled(config: Config | None) -> Instances:

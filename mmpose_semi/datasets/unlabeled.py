@@ -35,7 +35,7 @@ class UnlabeledDataset:
         if ann_file:
             listing = Path(data_root, image_list) if image_list else None
             boxes = read_boxes(Path(data_root, ann_file), folder if data_prefix else None, min_score, listing)
-            paths, shapes = [box.image for box in boxes], [(*box.xywh, box.angle) for box in boxes]
+            paths, shapes = [box.image for box in boxes], [(*box.clipped, box.angle) for box in boxes]
         elif data_root or data_prefix:
             paths = list_images(folder)
             shapes = [(0, 0, *_size_if_readable(path), 0) for path in paths]

@@ -5,14 +5,14 @@ from contextlib import closing
 
 import numpy as np
 import torch
-from mmengine.dist import broadcast_object_list
+from mmengine.dist import barrier, broadcast_object_list
 from mmengine.hooks import LoggerHook
 from mmengine.runner import BaseLoop, Runner
 from mmpose.registry import DATA_SAMPLERS, DATASETS, LOOPS
 from torch import Tensor
 
 from ..datasets.pipelines import Config, type_name
-from ..datasets.skeleton_checks import check_same_skeleton, keypoint_names
+from ..datasets.skeleton_checks import check_same_skeleton, skeleton_of
 from ..errors import UserError
 from ..models import Method
 from ..models.network import mean_colour, resolve_precision
@@ -94,14 +94,15 @@ class SemiTrainLoop(BaseLoop):
 
     def _describe(self) -> None:
         feeder, logger, task = self.dataloader, self.runner.logger, self.method.task
-        names, sizes, counts = keypoint_names(task.metainfo), feeder.sampler.sizes, feeder.sampler.counts
-        pairs = [(names[a], names[b]) for a, b in enumerate(task.metainfo["flip_indices"]) if a < b]
+        skeleton, sizes, counts = skeleton_of(task.metainfo), feeder.sampler.sizes, feeder.sampler.counts
+        names = list(skeleton.names)
+        pairs = [(names[a], names[b]) for a, b in skeleton.flip_pairs]
         logger.info(
             f"{sizes[0]} labelled and {sizes[1]} unlabelled instances, {counts[0]} + {counts[1]} a step, "
             f"{feeder.needed_gb:.2f} GB {'kept on the device' if feeder.caches else 'streamed'}; "
             f"{resolve_precision(self.method.precision, self.device)}; the headline network is {self.method.headline}\n"
             f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if task.labeled_view.mirrors else 'off'}\n"
-            f"sigmas: {[round(float(sigma), 3) for sigma in task.metainfo['sigmas']]}\n"
+            f"sigmas: {[round(sigma, 3) for sigma in skeleton.sigmas]}\n"
             f"labelled augmentation: {feeder.dataset.labeled_pipeline.augment}"
         )
         if left_out := {*feeder.dataset.labeled_pipeline.left_out, *feeder.dataset.unlabeled_pipeline.left_out}:
@@ -117,6 +118,7 @@ class SemiTrainLoop(BaseLoop):
         with stop.listening(), closing(self.dataloader.from_step(self._iter)) as batches:
             for canvases in batches:
                 if self._run_iter(canvases, stop):
+                    barrier()  # a launcher kills all ranks when one exits, and rank 0 may still be saving
                     runner.logger.warning(f"stopped by SIGTERM after step {self._iter}: continue with --resume")
                     raise SystemExit(128 + signal.SIGTERM)
                 if self._iter >= self.val_begin and (self._iter % self.val_interval == 0 or self._is_done):

@@ -24,6 +24,17 @@ class Box:
     xywh: Xywh
     angle: float = 0.0
     score: float = 1.0
+    image_size: tuple[float, float] | None = None
+
+    @property
+    def clipped(self) -> tuple[float, float, float, float]:
+        """`xywh` cut to the image as mmpose cuts labelled boxes, where its size is known and something is left."""
+        if self.angle or not self.image_size:
+            return self.xywh
+        x, y, width, height = self.xywh
+        left, top = max(x, 0), max(y, 0)
+        right, bottom = min(x + width, self.image_size[0] - 1), min(y + height, self.image_size[1] - 1)
+        return (left, top, right - left, bottom - top) if right > left and bottom > top else self.xywh
 
 
 def read_boxes(
@@ -61,10 +72,14 @@ def read_boxes(
         roots = image_roots(Path(image_list or path), images)
         files = locate_images([entry["file_name"] for entry in entries], roots)
         return [
-            Box(file, entry["id"], *box)
+            Box(file, entry["id"], *box, image_size=_size(entry))
             for entry, file in zip(entries, files, strict=True)
             for box in by_image.pop(coco_id(entry["id"]), ())
         ]
+
+
+def _size(entry: dict[str, Any]) -> tuple[float, float] | None:
+    return (float(entry["width"]), float(entry["height"])) if entry.get("width") and entry.get("height") else None
 
 
 def _result_images(path: Path, results: list[dict[str, Any]], image_list: PathLike | None) -> list[dict[str, Any]]:

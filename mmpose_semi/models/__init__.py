@@ -4,13 +4,14 @@ from .. import compat  # noqa: F401
 from .adversarial import ParameterAdversarialLoss
 from .hourglass import PreActHourglass
 from .method import Method, Terms
-from .methods import SSPCM, Cons, Dual, MDSs, MeanTeacher, MultiAugs, Supervised
+from .methods import SSPCM, Cons, Default, Dual, MDSs, MeanTeacher, MultiAugs, Supervised
 from .ramp import GaussianRamp
 from .uncertainty import UncertaintyPseudoLabelHead
 
 __all__ = [
     "SSPCM",
     "Cons",
+    "Default",
     "Dual",
     "GaussianRamp",
     "MDSs",

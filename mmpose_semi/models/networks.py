@@ -124,7 +124,9 @@ class Networks(BaseModel):
                 f"{sorted(self.nets)}: load what 'mmpose-semi export' makes of it instead"
             )
         if not saved:
-            plain = {key.removeprefix(prefix): state_dict.pop(key) for key in list(state_dict) if key.startswith(prefix)}
+            plain = {
+                key.removeprefix(prefix): state_dict.pop(key) for key in list(state_dict) if key.startswith(prefix)
+            }
             for name, net in self.nets.items():
                 student = {**self.teachers, **self.snapshots}.get(name, name)
                 weights = self.nets[student].state_dict() if student in self.init_from else plain

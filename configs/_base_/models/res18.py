@@ -11,7 +11,9 @@ model = dict(
             out_indices=(0, 1, 2, 3),
             init_cfg=dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k"),
         ),
-        neck=dict(type="mmdet.YOLOV3Neck", num_scales=4, in_channels=[512, 256, 128, 64], out_channels=[128, 64, 64, 32]),
+        neck=dict(
+            type="mmdet.YOLOV3Neck", num_scales=4, in_channels=[512, 256, 128, 64], out_channels=[128, 64, 64, 32]
+        ),
         head=dict(
             type="HeatmapHead",
             in_channels=32,

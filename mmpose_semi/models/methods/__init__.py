@@ -1,6 +1,7 @@
 """One method a file."""
 
 from .cons import Cons
+from .default import Default
 from .dual import Dual
 from .mdss import MDSs
 from .mean_teacher import MeanTeacher
@@ -8,4 +9,4 @@ from .multiaugs import MultiAugs
 from .sspcm import SSPCM
 from .supervised import Supervised
 
-__all__ = ["SSPCM", "Cons", "Dual", "MDSs", "MeanTeacher", "MultiAugs", "Supervised"]
+__all__ = ["SSPCM", "Cons", "Default", "Dual", "MDSs", "MeanTeacher", "MultiAugs", "Supervised"]

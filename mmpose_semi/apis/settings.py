@@ -1,0 +1,47 @@
+"""What ``train`` derives from the data."""
+
+import math
+
+import numpy as np
+
+from ..formats.records import Labels
+
+SUBJECT_PIXELS = 96
+"""The input is sized so that a typical subject spans this many pixels of it, as far as the bounds allow."""
+FINEST_GAP_PIXELS = 12
+"""It is also sized so that the keypoints of a typical pose are this far from their nearest neighbours."""
+MIN_AREA, MAX_AREA = 128 * 128, 256 * 192
+BOX_PADDING = 1.25
+
+
+def derive_input_size(labels: Labels, whole_frames: bool) -> tuple[int, int]:
+    """Multiples of 32 in the shape of the typical crop."""
+    shapes, spans = [], []
+    for image in labels.images:
+        for instance in image.instances:
+            box = np.array(instance.usable_box(image.width, image.height)[2:]) * BOX_PADDING
+            shapes.append(np.array([image.width, image.height]) if whole_frames else box)
+            spans.append(np.hypot(*np.ptp(instance.labeled_xy, axis=0)) / math.sqrt(shapes[-1].prod()))
+    aspect = float(np.clip(np.median([width / height for width, height in shapes]), 1 / 3, 3))
+    area = np.clip((SUBJECT_PIXELS / max(np.median(spans), 1e-3)) ** 2, MIN_AREA, MAX_AREA)
+    return 32 * round(math.sqrt(area * aspect) / 32), 32 * round(math.sqrt(area / aspect) / 32)
+
+
+def derive_rotation(labels: Labels) -> float:
+    """180 degrees if the subjects point every way, as under an overhead camera, else 30."""
+    points = np.array([instance.keypoints for instance in labels.instances])[:: max(1, len(labels.instances) // 500)]
+    xy = np.where(points[..., 2:] > 0, points[..., :2], np.nan)
+    # The body's axis: from the keypoint that lies farthest out on average to the middle of the others.
+    offsets = xy - np.nanmean(xy, axis=1, keepdims=True)
+    tip = np.nansum(np.linalg.norm(offsets, axis=2), axis=0).argmax()
+    axes = offsets[:, tip][np.linalg.norm(offsets[:, tip], axis=1) > 0]
+    if len(axes) < 3:
+        return 30.0
+    # Folded, so that animals seen from the side count as upright whichever way they face.
+    return 180.0 if np.degrees(np.arctan2(np.abs(axes[:, 0]), axes[:, 1])).std() > 35 else 30.0
+
+
+def derive_steps(input_size: tuple[int, int], instances: int) -> int:
+    """More for more data, within about the same time for any input size."""
+    wanted = 1500 + instances
+    return 100 * round(min(wanted, 4000 * MIN_AREA / (input_size[0] * input_size[1])) / 100)

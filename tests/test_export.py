@@ -1,0 +1,105 @@
+import json
+import runpy
+
+import numpy as np
+import pytest
+import torch
+from mmengine import Config
+from mmpose.apis import inference_topdown, init_model
+from support import build_runner, dumped, finish, start_python, tiny_config, train
+
+from mmpose_semi.apis.export import export
+from mmpose_semi.errors import UserError
+from mmpose_semi.evaluation import PoseErrorMetric
+from mmpose_semi.stock_tools import stock_tool
+
+
+@pytest.fixture
+def trained(figures, tmp_path):
+    config = tiny_config("sspcm", figures, tmp_path / "run")
+    train(config)
+    return config, dumped(config), tmp_path / "run/iter_4.pth"
+
+
+def keypoints_in(path):
+    return np.array([row["keypoints"] for row in json.loads(path.read_text())]).reshape(-1, 10, 3)
+
+
+def test_stock_mmpose_gives_the_same_keypoints_from_the_export(trained, figures, tmp_path):
+    config, config_file, checkpoint = trained
+    config.load_from = str(checkpoint)
+    build_runner(config).test()
+    ours = keypoints_in(tmp_path / "run/predictions.keypoints.json")
+
+    exported = export(config_file, checkpoint, tmp_path / "export")
+    for name in ("mmpose_semi", "Semi", "SSPCM", "KeypointDataset", "PoseError", "hf://", "nets."):
+        assert name not in exported.config.read_text() and name.encode() not in exported.checkpoint.read_bytes()
+    model = init_model(str(exported.config), str(exported.checkpoint), device="cpu")
+    (sample,) = inference_topdown(model, str(figures / "images/val_1.jpg"), np.array([[0, 0, 95, 95]]))
+    np.testing.assert_allclose(sample.pred_instances.keypoints[0], ours[0, :, :2], atol=0.05)
+
+    plain = Config.fromfile(exported.config)
+    plain.update(work_dir=str(tmp_path / "plain"), load_from=str(exported.checkpoint))
+    plain.test_evaluator[0].outfile_prefix = str(tmp_path / "stock")
+    build_runner(plain).test()
+    np.testing.assert_allclose(keypoints_in(tmp_path / "stock.keypoints.json"), ours, atol=0.05)
+
+
+def test_checkpoints_load_safely_without_this_package(trained, tmp_path):
+    _, config_file, checkpoint = trained
+    exported = export(config_file, checkpoint, tmp_path / "export")
+    script = "import sys, torch; print([sorted(torch.load(p, weights_only=True)) for p in sys.argv[1:]])"
+    assert "['meta', 'state_dict']" in finish(start_python("-c", script, checkpoint, exported.checkpoint))
+
+
+def test_export_refuses_to_overwrite_and_the_wrong_config(trained, figures, tmp_path):
+    config, config_file, checkpoint = trained
+    (tmp_path / "config.py").write_text("mine = 1")
+    with pytest.raises(UserError, match="not an earlier export"):
+        export(config_file, checkpoint, tmp_path)
+    assert (tmp_path / "config.py").read_text() == "mine = 1"
+    with pytest.raises(UserError, match="not the method"):
+        export(dumped(tiny_config("dual", figures, tmp_path / "dual")), checkpoint, tmp_path / "out")
+    config.model.input_size = (64, 96)
+    with pytest.raises(UserError, match="not the input size"):
+        export(dumped(config), checkpoint, tmp_path / "out")
+    saved = torch.load(checkpoint)
+    saved["meta"]["mmpose_semi"]["format"] += 1
+    torch.save(saved, checkpoint)
+    with pytest.raises(UserError, match="upgrade"):
+        export(config_file, checkpoint, tmp_path / "out")
+
+
+def test_mmposes_test_script_takes_a_methods_config(trained):
+    _, config_file, checkpoint = trained
+    assert "pose/PCK" in finish(start_python(stock_tool("test"), config_file, checkpoint))
+
+
+def measure(metric, rows):
+    for image, predicted, truth in rows:
+        truth = np.array(truth, float)[None]
+        instances = dict(keypoints=truth[..., :2], keypoints_visible=truth[..., 2])
+        metric.process(None, [dict(img_id=image, gt_instances=instances, pred_instances=dict(keypoints=[predicted]))])
+    return metric.compute_metrics(metric.results)
+
+
+def test_the_metric_on_a_worked_example():
+    truth = [[0, 0, 1], [0, 25, 1], [9, 9, 0], [50, 50, 1]]
+    predicted = np.array([[1.5, 4], [0, 26], [99, 99], [50, 50]])
+    assert measure(PoseErrorMetric((0, 1), scale=(2, 1)), [(1, predicted, truth)]) == dict(error=2, PCK=2 / 3)
+
+
+def test_the_metric_agrees_with_the_independent_scorer(real_data):
+    if not (scorer := real_data.parent / "tools/score.py").exists():
+        pytest.skip("the independent scorer is not beside the data")
+    score, noise = runpy.run_path(str(scorer))["score"], np.random.default_rng(0)
+    for split in ("test", "paper_test"):
+        truth = json.loads((real_data / f"flic/annotations/{split}.json").read_text())
+        poses = [(row["image_id"], np.reshape(row["keypoints"], (-1, 3))) for row in truth["annotations"]]
+        guesses = [pose + noise.normal(0, 12, pose.shape) for _, pose in poses]
+        expected = score(
+            truth, [dict(image_id=i, keypoints=guess) for (i, _), guess in zip(poses, guesses, strict=True)]
+        )
+        rows = [(image, guess[:, :2], pose) for (image, pose), guess in zip(poses, guesses, strict=True)]
+        found = measure(PoseErrorMetric(**truth["info"]["scoring"]), rows)
+        assert (round(found["error"], 3), round(found["PCK"], 4)) == (expected["error"], expected["pck"])
