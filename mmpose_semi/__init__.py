@@ -27,7 +27,7 @@ def __getattr__(name: str) -> Any:
 
 def _is_own_command() -> bool:
     program = sys.argv[0] if sys.argv else ""
-    return Path(program).stem == "mmpose-semi" or (program == "-m" and __name__ in sys.orig_argv[1:4])
+    return Path(program).stem == "mmpose-semi" or (program == "-m" and sys.orig_argv[-len(sys.argv)] == __name__)
 
 
 # Registering imports torch, which takes seconds: our commands do it only once they need a network.

@@ -13,6 +13,7 @@ import numpy as np
 import pycocotools._mask
 import torch
 from mmcv.utils import ext_loader
+from mmengine.device import get_device
 from mmengine.logging import HistoryBuffer
 from mmengine.model import MMDistributedDataParallel
 from mmengine.runner import CheckpointLoader
@@ -104,9 +105,6 @@ _allow_mmengine_checkpoints()
 sys.modules.setdefault("xtcocotools._mask", pycocotools._mask)
 if importlib.util.find_spec("mmcv._ext") is None:
     ext_loader.load_ext = _missing_ops
-if "WORLD_SIZE" in os.environ or "SLURM_NTASKS" in os.environ:
-    from mmengine.device import get_device
-
-    if get_device() == "cpu":
-        runner_module.init_dist = _init_gloo
-        runner_module.MMDistributedDataParallel = _CpuDataParallel
+if get_device() == "cpu":
+    runner_module.init_dist = _init_gloo
+    runner_module.MMDistributedDataParallel = _CpuDataParallel

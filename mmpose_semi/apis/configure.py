@@ -9,9 +9,9 @@ from mmengine import Config
 from ..bundled import configs_folder
 from ..datasets.pipelines import TrainingPipeline
 from ..engine.checkpoint import plain_values
-from ..errors import UserError, one_line
-from ..formats.files import PathLike, require_file
-from .console import quietly
+from ..errors import UserError
+from ..formats.files import PathLike, expecting, require_file
+from .config_text import read_config
 from .export import without_pretrained
 from .settings import BOX_PADDING
 from .work_folder import WorkFolder
@@ -32,14 +32,10 @@ class Base:
 
     @classmethod
     def read(cls, config: PathLike, checkpoint: PathLike | None) -> "Base":
-        path = require_file(config)
-        try:
-            with quietly():
-                base = Config.fromfile(path)
+        base = read_config(config)
+        with expecting("the config of a top-down mmpose model", config):
             estimator = plain_values(base.model.get("estimator", base.model))
             width, height = estimator["head"]["decoder"]["input_size"]
-        except Exception as error:  # a config can fail in any way
-            raise UserError(f"{path}: not the config of a top-down mmpose model ({one_line(error)}).") from error
         steps = (base.get("test_dataloader") or {}).get("dataset", {}).get("pipeline", ())
         padding = TrainingPipeline.read(step for step in steps if step["type"] == "GetBBoxCenterScale").padding
         imports = (base.get("custom_imports") or {}).get("imports", [])
@@ -71,8 +67,7 @@ def method_config(method: str) -> Path:
 
 
 def configure(folder: WorkFolder, method: str, plan: Plan) -> dict[str, Any]:
-    with quietly():
-        config = Config.fromfile(method_config(method))
+    config = read_config(method_config(method))
     sections = {key: plain_values(config[key]) for key in config.keys() - {*_BASE_VARIABLES}}  # noqa: SIM118
     config = Config(sections)
     config.update(work_dir=str(folder.path), randomness=dict(seed=plan.seed))

@@ -14,7 +14,8 @@ from ..engine.checkpoint import own_meta, plain_values
 from ..errors import UserError
 from ..formats.files import PathLike, atomic_path, require_file, write_text
 from ..models import Method
-from .config_text import config_text
+from .config_text import config_text, read_config
+from .console import quietly
 from .plain_network import write_onnx
 from .work_folder import ExportedModel
 
@@ -29,12 +30,13 @@ def export(config: PathLike, checkpoint: PathLike, out: PathLike, onnx: bool = F
         if path.exists() and not earlier:
             raise UserError(f"{path}: exists and is not an earlier export. Choose another --out folder.")
 
-    source = Config.fromfile(require_file(config))
+    source = read_config(config)
     saved = load_checkpoint(checkpoint)
     if (meta := own_meta(saved)) is None:
         raise UserError(f"{checkpoint}: not a checkpoint of a mmpose_semi run, so there is nothing to export.")
-    init_default_scope("mmpose")
-    method = MODELS.build(source.model)
+    with quietly():
+        init_default_scope("mmpose")
+        method = MODELS.build(source.model) if "model" in source else None
     if not isinstance(method, Method) or method.headline != meta["headline"]:
         raise UserError(f"{config}: not the method that trained {checkpoint}. Give the config in its work folder.")
     prefix, metainfo = f"nets.{method.headline}.", saved["meta"]["dataset_meta"]

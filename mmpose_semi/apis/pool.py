@@ -21,7 +21,8 @@ from .detector import Detector
 from .sources import Frame, Sources, video_frames, whole_frame
 from .work_folder import WorkFolder
 
-SAME_PICTURE = 8
+THUMBNAIL = 32
+SAME_PICTURE = 12
 """Two thumbnails show one picture if no pixel differs by more than this, which recompression stays under."""
 
 
@@ -31,7 +32,9 @@ class KnownImages:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = {path.resolve() for path in paths}
         self._hints = {hint for path in paths for hint in (path.stem, path.stat().st_size)}
-        self._thumbnails = np.array([_thumbnail(read_image(path)) for path in paths], np.int16).reshape(-1, 64 * 64)
+        self._thumbnails = np.array([_thumbnail(read_image(path)) for path in paths], np.int16).reshape(
+            -1, THUMBNAIL**2
+        )
 
     def __contains__(self, frame: Frame) -> bool:
         if frame.number is None:
@@ -43,7 +46,9 @@ class KnownImages:
 
 
 def _thumbnail(pixels: np.ndarray) -> np.ndarray:
-    return cv2.resize(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), (64, 64), interpolation=cv2.INTER_AREA).ravel()
+    return cv2.resize(
+        cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA
+    ).ravel()
 
 
 def write_pool(

@@ -31,6 +31,12 @@ class Subject(Prediction):
 
     looks: np.ndarray | None = None
 
+    @property
+    def spread(self) -> float:
+        """The mean uncertainty, in pixels."""
+        assert self.uncertainty is not None
+        return float(self.uncertainty.mean())
+
 
 @dataclass(frozen=True)
 class _Crop:
@@ -94,7 +100,8 @@ class Predictor:
         spreads, looks = self._probe(images, outputs) if uncertainty else ([None] * len(crops),) * 2
         return [
             Subject(
-                xy=found.keypoints[0] @ crop.to_image[:, :2].T + crop.to_image[:, 2],
+                # On a flat map, mmpose's sub-pixel step can throw a point far out of the crop.
+                xy=found.keypoints[0].clip(0, self.codec.input_size) @ crop.to_image[:, :2].T + crop.to_image[:, 2],
                 scores=found.keypoint_scores[0],
                 uncertainty=None if spread is None else spread * np.hypot(*crop.to_image[0, :2]),
                 box=crop.box.xywh,

@@ -35,7 +35,7 @@ def write_report(folder: WorkFolder, assessment: Assessment) -> None:
         "Share of pseudo-labels accepted": _chart({"accepted": curves["accepted"]}, log=False),
     }
     worst = sorted(((float(np.nanmean(case.errors)), case) for case in assessment.validation), key=lambda x: -x[0])
-    unsure = sorted(((float(np.mean(case.subject.uncertainty)), case) for case in assessment.pool), key=lambda x: -x[0])
+    unsure = sorted(((case.subject.spread, case) for case in assessment.pool), key=lambda x: -x[0])
     pages = jinja2.Environment(loader=jinja2.PackageLoader("mmpose_semi", "apis"), autoescape=True)
     page = pages.get_template("report.html").render(
         name=folder.path.name,

@@ -8,8 +8,6 @@ from ..formats.records import Labels
 
 SUBJECT_PIXELS = 96
 """The input is sized so that a typical subject spans this many pixels of it, as far as the bounds allow."""
-FINEST_GAP_PIXELS = 12
-"""It is also sized so that the keypoints of a typical pose are this far from their nearest neighbours."""
 MIN_AREA, MAX_AREA = 128 * 128, 256 * 192
 BOX_PADDING = 1.25
 
@@ -30,15 +28,17 @@ def derive_input_size(labels: Labels, whole_frames: bool) -> tuple[int, int]:
 def derive_rotation(labels: Labels) -> float:
     """180 degrees if the subjects point every way, as under an overhead camera, else 30."""
     points = np.array([instance.keypoints for instance in labels.instances])[:: max(1, len(labels.instances) // 500)]
-    xy = np.where(points[..., 2:] > 0, points[..., :2], np.nan)
-    # The body's axis: from the keypoint that lies farthest out on average to the middle of the others.
-    offsets = xy - np.nanmean(xy, axis=1, keepdims=True)
-    tip = np.nansum(np.linalg.norm(offsets, axis=2), axis=0).argmax()
-    axes = offsets[:, tip][np.linalg.norm(offsets[:, tip], axis=1) > 0]
-    if len(axes) < 3:
-        return 30.0
+    points = points[:, :: math.ceil(points.shape[1] / 40)]
+    between = points[:, :, None, :2] - points[:, None, :, :2]
+    both = (points[:, :, None, 2] > 0) & (points[:, None, :, 2] > 0)
+    lengths = np.linalg.norm(between, axis=-1) * both
+    # The body's axis is the pair of keypoints that is far apart most reliably.
+    shares = lengths / lengths.max((1, 2), keepdims=True).clip(1e-9)
+    first, second = np.unravel_index(np.sqrt(shares).sum(0).argmax(), shares.shape[1:])
+    x, y = between[lengths[:, first, second] > 0, first, second].T
     # Folded, so that animals seen from the side count as upright whichever way they face.
-    return 180.0 if np.degrees(np.arctan2(np.abs(axes[:, 0]), axes[:, 1])).std() > 35 else 30.0
+    degrees = np.degrees(np.arctan2(np.abs(x), y))
+    return 180.0 if len(degrees) > 2 and np.mean(np.abs(degrees - np.median(degrees)) > 30) > 0.1 else 30.0
 
 
 def derive_steps(input_size: tuple[int, int], instances: int) -> int:

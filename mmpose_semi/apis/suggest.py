@@ -62,8 +62,8 @@ def suggest(work_dir: PathLike, count: int, out: PathLike) -> Path:
 
 def _doubt(subject: Subject) -> float:
     """The mean uncertainty, in sizes of the box."""
-    assert subject.uncertainty is not None and subject.box is not None
-    return float(subject.uncertainty.mean() / max(subject.box[2:]))
+    assert subject.box is not None
+    return subject.spread / max(subject.box[2:])
 
 
 def _least_certain(subjects: list[Subject]) -> Subject:

@@ -3,6 +3,6 @@
 from .. import compat  # noqa: F401
 from .base import Codec
 from .belief import Belief
-from .build import build_codec
+from .build import build_codec, build_estimator
 
-__all__ = ["Belief", "Codec", "build_codec"]
+__all__ = ["Belief", "Codec", "build_codec", "build_estimator"]

@@ -1,9 +1,10 @@
 import copy
+from typing import Any
 
 from mmpose.codecs import MSRAHeatmap, SimCCLabel, UDPHeatmap
 from mmpose.models import TopdownPoseEstimator
 from mmpose.models.heads import CPMHead, HeatmapHead, RTMCCHead, SimCCHead
-from torch import nn
+from mmpose.registry import MODELS
 
 from ..errors import UserError
 from .base import Codec
@@ -11,13 +12,18 @@ from .heatmap import HeatmapCodec
 from .simcc import SimCCCodec
 
 
-def build_codec(estimator: nn.Module) -> Codec:
-    """The codec for a stock estimator, or the reason why no method can train it."""
-    if not isinstance(estimator, TopdownPoseEstimator):
+def build_estimator(config: dict[str, Any]) -> TopdownPoseEstimator:
+    kind = MODELS.get(config["type"]) if isinstance(config["type"], str) else config["type"]
+    if kind is not None and not issubclass(kind, TopdownPoseEstimator):
         raise UserError(
-            f"model.estimator is a {type(estimator).__name__}: pseudo-labels belong to one boxed instance, "
+            f"model.estimator is a {kind.__name__}: pseudo-labels belong to one boxed instance, "
             "so bottom-up and one-stage models cannot be trained; use a TopdownPoseEstimator"
         )
+    return MODELS.build(copy.deepcopy(config))
+
+
+def build_codec(estimator: TopdownPoseEstimator) -> Codec:
+    """The codec for a stock estimator, or the reason why no method can train it."""
     head = estimator.head
     if not isinstance(head, HeatmapHead | CPMHead | SimCCHead | RTMCCHead):
         raise UserError(

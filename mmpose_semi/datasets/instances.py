@@ -1,6 +1,7 @@
 import hashlib
 import os
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -26,7 +27,7 @@ class Instances:
     keypoints: np.ndarray
 
     @classmethod
-    def unlabeled(cls, paths: list[str], boxes: list[tuple[float, ...]]) -> "Instances":
+    def unlabeled(cls, paths: list[str], boxes: Sequence[tuple[float, ...]]) -> "Instances":
         return cls(np.array(paths, object), np.array(boxes, np.float32).reshape(-1, 5), np.zeros((len(paths), 0, 3)))
 
     @classmethod

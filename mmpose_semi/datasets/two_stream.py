@@ -51,7 +51,7 @@ class TwoStreamDataset:
         check_names_match_file(self.metainfo, source.ann_file)
         if not len(self.labeled):
             raise UserError(f"the labelled stream is empty: {source.ann_file} has no instance with a box and keypoints")
-        self.unlabeled = _read_unlabeled(unlabeled)
+        self.unlabeled = read_unlabeled(unlabeled)
 
         self.has_truth = truth is not None
         known = np.zeros((len(self.unlabeled), *self.labeled.keypoints.shape[1:]), np.float32)
@@ -91,7 +91,7 @@ def _build(config: Config) -> Any:
     return DATASETS.build({**config, "pipeline": [], **({} if own else {"serialize_data": False})})
 
 
-def _read_unlabeled(config: Config | None) -> Instances:
+def read_unlabeled(config: Config | None) -> Instances:
     if config is None:
         return Instances.unlabeled([], [])
     source = _build(config)

@@ -16,6 +16,7 @@ class UnlabeledDataset:
 
     Args:
         ann_file: COCO JSON with upright or rotated boxes, or COCO detection results. Keypoints are ignored.
+            A folder stands for each ``NAME.json`` in it, with its images in the subfolder ``NAME``, as in CEPDOF.
         data_prefix: ``dict(img=folder)``. Like ``ann_file``, it is relative to ``data_root``.
         image_list: A COCO file that names the images of detection results.
         min_score: Leave out boxes that score lower.
@@ -34,7 +35,10 @@ class UnlabeledDataset:
         folder = Path(data_root, data_prefix["img"] if data_prefix else "")
         if ann_file:
             listing = Path(data_root, image_list) if image_list else None
-            boxes = read_boxes(Path(data_root, ann_file), folder if data_prefix else None, min_score, listing)
+            source = Path(data_root, ann_file)
+            files = {file: folder / file.stem for file in sorted(source.glob("*.json"))} if source.is_dir() else None
+            places = {source: folder if data_prefix else None} if files is None else files
+            boxes = [box for file, images in places.items() for box in read_boxes(file, images, min_score, listing)]
             paths, shapes = [box.image for box in boxes], [(*box.clipped, box.angle) for box in boxes]
         elif data_root or data_prefix:
             paths = list_images(folder)
@@ -42,7 +46,7 @@ class UnlabeledDataset:
         else:
             raise UserError("UnlabeledDataset needs an ann_file with boxes, or a folder of images as data_root")
         centred = [(x + width / 2, y + height / 2, width, height, angle) for x, y, width, height, angle in shapes]
-        self.instances = Instances.unlabeled(list(map(str, paths)), list(centred))
+        self.instances = Instances.unlabeled(list(map(str, paths)), centred)
 
     def __len__(self) -> int:
         return len(self.instances)

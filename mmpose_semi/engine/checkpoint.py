@@ -9,7 +9,7 @@ from mmengine.runner import Runner
 from mmpose.registry import HOOKS
 
 from ..errors import UserError
-from ..formats.files import atomic_path
+from ..formats.files import PARTIAL_PREFIX, atomic_path
 from .teacher_hook import unwrapped
 
 FORMAT = 1
@@ -47,6 +47,12 @@ class SafeCheckpointHook(CheckpointHook):
         super().__init__(**{**options, "by_epoch": False})
         self.accept_changed_images = accept_changed_images
         self.due = False
+
+    def before_train(self, runner: Runner) -> None:
+        super().before_train(runner)
+        if is_main_process():
+            for leftover in Path(self.out_dir).glob(f"{PARTIAL_PREFIX}*"):  # from a kill during a save
+                leftover.unlink()
 
     def _save_checkpoint(self, runner: Runner) -> None:
         self.due = True

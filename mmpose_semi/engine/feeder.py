@@ -1,6 +1,6 @@
 import logging
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Any, NamedTuple
 
 import cv2
@@ -72,10 +72,10 @@ class Feeder:
     def __len__(self) -> int:
         return self.steps
 
-    def from_step(self, start: int) -> Iterator[Canvases]:
+    def from_step(self, start: int) -> Generator[Canvases, None, None]:
         return self.read(map(self.sampler.batch, range(start, self.steps)))
 
-    def read(self, batches: Iterable[np.ndarray]) -> Iterator[Canvases]:
+    def read(self, batches: Iterable[np.ndarray]) -> Generator[Canvases, None, None]:
         requests = ((wanted, np.unique(wanted[~self._cached[wanted]]) if self.caches else wanted) for wanted in batches)
         loader = DataLoader(
             _Reader(self.dataset),

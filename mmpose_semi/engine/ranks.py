@@ -31,7 +31,7 @@ class StopRequest:
     def __init__(self) -> None:
         self._signalled = False
         # On the host: asking does not wait for the GPU, and a dead rank shows at once as a closed connection.
-        self._group = dist.new_group(backend="gloo") if get_world_size() > 1 else None
+        self._group: Any = dist.new_group(backend="gloo") if get_world_size() > 1 else None
 
     @contextmanager
     def listening(self) -> Iterator[None]:

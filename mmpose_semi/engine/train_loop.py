@@ -8,14 +8,14 @@ import torch
 from mmengine.dist import barrier, broadcast_object_list
 from mmengine.hooks import LoggerHook
 from mmengine.runner import BaseLoop, Runner
-from mmpose.registry import DATA_SAMPLERS, DATASETS, LOOPS
+from mmpose.registry import LOOPS
 from torch import Tensor
 
-from ..datasets.pipelines import Config, type_name
+from ..datasets.pipelines import Config
 from ..datasets.skeleton_checks import check_same_skeleton, skeleton_of
 from ..errors import UserError
 from ..models import Method
-from ..models.network import mean_colour, resolve_precision
+from ..models.network import mean_colour
 from ..models.task import Task
 from ..structures import Stream
 from .cuda_graph import GraphedStep
@@ -23,6 +23,7 @@ from .feeder import Canvases, Feeder
 from .ranks import StopRequest, average_over_ranks, running_statistics
 from .runner_setup import fit_hooks, fit_optimizer, keep_freed_memory
 from .step_log import StepLog
+from .streams import build_streams, epoch_steps
 from .teacher_hook import unwrapped
 
 RELABEL_BATCH = 16
@@ -33,6 +34,7 @@ class SemiTrainLoop(BaseLoop):
     """Trains a :class:`Method`. Every draw depends on the seed, step and rank alone, so a resumed run is exact.
 
     Args:
+        max_epochs: Passes over the unlabelled set, where ``max_iters`` is not given.
         cache_gb: Keep the decoded data on the device if it is no larger than this.
         cuda_graph: Replay each step's passes as a CUDA graph. For one process on a GPU.
     """
@@ -44,7 +46,8 @@ class SemiTrainLoop(BaseLoop):
         self,
         runner: Runner,
         dataloader: Config,
-        max_iters: int,
+        max_iters: int | None = None,
+        max_epochs: float | None = None,
         val_interval: int = 1000,
         val_begin: int = 1,
         cache_gb: float = 2.0,
@@ -53,16 +56,22 @@ class SemiTrainLoop(BaseLoop):
         self.method = unwrapped(runner)
         if not isinstance(self.method, Method):
             raise UserError("SemiTrainLoop trains a method: write model = dict(type='Supervised', estimator=...)")
-        self.max_iters, self.val_interval, self.val_begin = max_iters, val_interval, val_begin
+        self.val_interval, self.val_begin = val_interval, val_begin
         self._iter, self.stop_training = 0, False
         self.device = self.method.progress.device
         if cuda_graph and (self.device.type != "cuda" or runner.distributed):
             raise UserError("train_cfg.cuda_graph needs a GPU and a single process")
         self._graph = GraphedStep(self._passes) if cuda_graph else None
-        super().__init__(runner, self._build_feeder(dataloader, cache_gb))
+        dataset, sampler = build_streams(dataloader, self.method)
+        self.max_iters = max_iters or round((max_epochs or 0) * epoch_steps(dataloader, sampler))
+        if self.max_iters < 1:
+            raise UserError("train_cfg needs a max_iters or max_epochs that makes at least one step")
+        # On a CPU, workers would only take cores from the network.
+        spare_cores = 0 if self.device.type == "cpu" else _spare_cores()
+        workers = dataloader.get("num_workers", spare_cores)
+        super().__init__(runner, Feeder(dataset, sampler, self.max_iters, self.device, workers, cache_gb))
 
-        dataset, sampler = self.dataloader.dataset, self.dataloader.sampler
-        self.method.setup(Task(dataset, sampler, max_iters, mean_colour(self.method.nets[self.method.headline])))
+        self.method.setup(Task(dataset, sampler, self.max_iters, mean_colour(self.method.nets[self.method.headline])))
         self.digests = dataset.digests()
         self.log = StepLog(runner, self.method)
         self._checkpoints = fit_hooks(runner, sampler.epoch_steps)
@@ -74,24 +83,6 @@ class SemiTrainLoop(BaseLoop):
     def iter(self) -> int:
         return self._iter
 
-    def _build_feeder(self, config: Config, cache_gb: float) -> Feeder:
-        streams, sampling = dict(config["dataset"]), dict(config.get("sampler") or {"type": "DefaultSampler"})
-        if type_name(streams) != "TwoStreamDataset":
-            streams = dict(type="TwoStreamDataset", labeled=streams)
-        if type_name(sampling) in ("DefaultSampler", "InfiniteSampler"):
-            sampling = dict(type="TwoStreamSampler")
-        if streams.get("unlabeled") is None:
-            if self.method.uses_unlabeled:
-                raise UserError("the unlabelled stream is empty: train_dataloader.dataset needs 'unlabeled'")
-            sampling.setdefault("unlabeled_share", 0)
-        if not self.method.uses_unlabeled:  # the control keeps the labelled batch of the method it stands beside
-            streams.update(unlabeled=None, truth=None)
-        dataset = DATASETS.build({**streams, "input_size": self.method.codec.input_size})
-        sampler = DATA_SAMPLERS.build({**sampling, "dataset": dataset, "batch_size": config["batch_size"]})
-        # On a CPU, workers would only take cores from the network.
-        workers = config.get("num_workers", 0 if self.device.type == "cpu" else min(12, (os.cpu_count() or 2) - 1))
-        return Feeder(dataset, sampler, self.max_iters, self.device, workers, cache_gb)
-
     def _describe(self) -> None:
         feeder, logger, task = self.dataloader, self.runner.logger, self.method.task
         skeleton, sizes, counts = skeleton_of(task.metainfo), feeder.sampler.sizes, feeder.sampler.counts
@@ -100,7 +91,7 @@ class SemiTrainLoop(BaseLoop):
         logger.info(
             f"{sizes[0]} labelled and {sizes[1]} unlabelled instances, {counts[0]} + {counts[1]} a step, "
             f"{feeder.needed_gb:.2f} GB {'kept on the device' if feeder.caches else 'streamed'}; "
-            f"{resolve_precision(self.method.precision, self.device)}; the headline network is {self.method.headline}\n"
+            f"{self.method.dtype_on(self.device)}; the headline network is {self.method.headline}\n"
             f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if task.labeled_view.mirrors else 'off'}\n"
             f"sigmas: {[round(sigma, 3) for sigma in skeleton.sigmas]}\n"
             f"labelled augmentation: {feeder.dataset.labeled_pipeline.augment}"
@@ -200,3 +191,8 @@ class SemiTrainLoop(BaseLoop):
         size = max(RELABEL_BATCH, sum(sampler.counts))
         for canvases in self.dataloader.read(index[first : first + size] for first in range(0, len(index), size)):
             yield self.method.task.unlabeled(*canvases)
+
+
+def _spare_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return max(1, min(12, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1))

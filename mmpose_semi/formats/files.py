@@ -16,6 +16,7 @@ PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 1 << 30
 MAX_YAML_BYTES = 8 << 20
+PARTIAL_PREFIX = ".partial-"
 
 # What walking a document of the wrong shape raises.
 SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
@@ -81,7 +82,7 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     if path.is_dir():
         raise UserError(f"{path}: is a folder. Give the name of a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{uuid.uuid4().hex[:8]}{path.suffix}")
+    partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
         yield partial
         partial.replace(path)

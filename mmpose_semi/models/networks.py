@@ -7,10 +7,9 @@ import torch
 from mmengine.model import BaseModel, ModuleDict
 from mmengine.runner import CheckpointLoader, load_state_dict
 from mmpose.models import TopdownPoseEstimator
-from mmpose.registry import MODELS
 from torch import Tensor
 
-from ..codecs import Belief, build_codec
+from ..codecs import Belief, build_codec, build_estimator
 from ..datasets.skeleton_checks import has_flip_pairs
 from ..errors import UserError
 from ..structures import View
@@ -56,7 +55,7 @@ class Networks(BaseModel):
         if unknown := {*self.init_from, *(estimators or {})} - set(self.students):
             raise UserError(f"{type(self).__name__} has the students {self.students}, and none named {unknown}")
         self.configs = {name: resized((estimators or {}).get(name, estimator), input_size) for name in self.students}
-        self.nets = ModuleDict({name: MODELS.build(copy.deepcopy(config)) for name, config in self.configs.items()})
+        self.nets = ModuleDict({name: build_estimator(config) for name, config in self.configs.items()})
         self.codec, *others = [build_codec(net) for net in self.nets.values()]
         if others and len({repr(sorted(config["head"]["decoder"].items())) for config in self.configs.values()}) > 1:
             raise UserError("the networks teach each other, so all of model.estimators need the same head.decoder")
@@ -64,6 +63,10 @@ class Networks(BaseModel):
             self.nets[name] = copy.deepcopy(self.nets[student]).requires_grad_(False)
             self.configs[name] = self.configs[student]
         self.nets.to(memory_format=torch.channels_last)
+        convolutions = (layer for layer in self.modules() if isinstance(layer, torch.nn.Conv2d))
+        self._widest_padding = max(
+            (conv.kernel_size[0] // 2 for conv in convolutions if conv.stride[0] == 1), default=0
+        )
         self.train()
 
     @property
@@ -71,9 +74,14 @@ class Networks(BaseModel):
         """The networks worth validating, the headline last."""
         return sorted([*self.students, *self.teachers], key=lambda name: name == self.headline)
 
+    def dtype_on(self, device: torch.device) -> torch.dtype:
+        # oneDNN's bfloat16 weight gradients are garbage where a map is narrower than its convolution's padding.
+        if device.type == "cpu" and self._widest_padding > min(self.codec.input_size) // 32:
+            return torch.float32
+        return resolve_precision(self.precision, device)
+
     def believe(self, name: str, view: View) -> Belief:
-        dtype = resolve_precision(self.precision, view.images.device)
-        return Belief(run_estimator(self.nets[name], view.images, dtype), view, self.codec)
+        return Belief(run_estimator(self.nets[name], view.images, self.dtype_on(view.images.device)), view, self.codec)
 
     def train(self, mode: bool = True) -> "Networks":
         super().train(mode)

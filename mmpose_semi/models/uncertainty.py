@@ -100,7 +100,7 @@ class UncertaintyPseudoLabelHead(nn.Module):
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any, **options: Any) -> None:
         if (saved := state_dict.get(prefix + "xy")) is not None:  # the size is the data's, unknown to a config
-            self.allocate(*saved.shape[:2], self.xy.device)
+            self.allocate(saved.shape[0], saved.shape[1], self.xy.device)
         else:
             state_dict.update(self.state_dict(prefix=prefix))
         super()._load_from_state_dict(state_dict, prefix, *rest, **options)

@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from functools import lru_cache
 
 import torch
 import torch.nn.functional as F
@@ -21,11 +22,12 @@ class Warp:
     def _from_rows(cls, *entries: Tensor) -> "Warp":
         return cls(torch.stack(entries, -1).unflatten(-1, (2, 3)))
 
-    @classmethod
-    def scaling(cls, x: float, y: float, device: torch.device, shift: tuple[float, float] = (0, 0)) -> "Warp":
+    @staticmethod
+    @lru_cache(maxsize=256)
+    def scaling(x: float, y: float, device: torch.device, shift: tuple[float, float] = (0, 0)) -> "Warp":
         # Filled on the device: a copy from the host would wait for it.
         entries = (torch.full((1,), float(value), device=device) for value in (x, 0, shift[0], 0, y, shift[1]))
-        return cls._from_rows(*entries)
+        return Warp._from_rows(*entries)
 
     @classmethod
     def about(cls, centre: tuple[float, float], zoom: Tensor, degrees: Tensor, mirror: Tensor, shift: Tensor) -> "Warp":

@@ -20,7 +20,7 @@ model = dict(
             out_channels=17,
             deconv_out_channels=None,
             loss=dict(type="KeypointMSELoss", use_target_weight=True),
-            decoder=dict(type="UDPHeatmap", input_size=(128, 128), heatmap_size=(32, 32), sigma=1.5),
+            decoder=dict(type="UDPHeatmap", input_size=(128, 128), heatmap_size=(32, 32), sigma=1, blur_kernel_size=5),
         ),
         test_cfg=dict(flip_test=True, flip_mode="heatmap", shift_heatmap=False),
     )

@@ -1,0 +1,20 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint
+
+demo: .venv/installed
+	$(BIN)/mmpose-semi demo
+
+test: .venv/installed
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/installed: pyproject.toml setup.py tools/install.sh
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	PYTHON=$(BIN)/python tools/install.sh --editable ".[dev]"
+	touch $@

@@ -1,0 +1,154 @@
+"""Time stock mmpose, the bare network passes and every method, each through the Runner in a process of its own.
+
+It reads COCO's layout from $MMPOSE_SEMI_DATA/coco, or from --coco. A pass unit is one forward pass of one stream's
+batch; a pass with its backward is three.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+import time
+from typing import Any
+
+import torch
+from measuring import METHODS, bundled_config, hardware, in_new_process, now, peak_gb, stock_twin
+from mmengine import Config
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from result_tables import markdown_table
+
+from mmpose_semi.bundled import configs_folder
+
+GPU = torch.cuda.is_available()
+PERIOD = 20 if GPU else 2
+"""Steps of warm-up, and between snapshots or relabellings, so that the timed steps include them."""
+STOCK_AUGMENT = [dict(type="RandomFlip"), dict(type="RandomBBoxTransform")]
+Pass = tuple[torch.nn.Module, torch.Size, bool]
+
+
+class Stopwatch(Hook):
+    """Times the steps after the warm-up, and notes each pass that a network runs in them."""
+
+    priority = "LOWEST"
+
+    def __init__(self, check_sync: bool) -> None:
+        self.passes: list[Pass] = []
+        self.check_sync, self.waited = check_sync, 0.0
+
+    def before_train(self, runner: Runner) -> None:
+        for net in getattr(runner.model, "nets", {"stock": runner.model}).values():
+
+            def note(backbone: Any, inputs: Any, output: Any, net: torch.nn.Module = net) -> None:
+                self.passes.append((net, inputs[0].shape, output[-1].requires_grad))
+
+            net.backbone.register_forward_hook(note)
+
+    def before_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:
+        if runner.iter >= PERIOD:
+            self.waited += time.perf_counter() - self.step_end
+            # Relabelling ran in an earlier hook. The last step logs, which does wait for the GPU.
+            if self.check_sync and runner.iter + 1 < runner.max_iters:
+                torch.cuda.set_sync_debug_mode("error")
+
+    def after_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:
+        if self.check_sync:
+            torch.cuda.set_sync_debug_mode("default")
+        if runner.iter + 1 == PERIOD:
+            self.passes.clear()
+            self.start = now()
+        if runner.iter + 1 == runner.max_iters:
+            self.seconds = now() - self.start
+        self.step_end = time.perf_counter()
+
+
+def bare_seconds(passes: list[Pass], dtype: torch.dtype) -> float:
+    """The same passes on constant input: no data, views, targets, optimiser, teachers' averaging or logging."""
+    device = next(passes[0][0].parameters()).device
+    shapes = {shape for _, shape, _ in passes}
+    inputs = {shape: torch.randn(shape, device=device).to(dtype, memory_format=torch.channels_last) for shape in shapes}
+    start = now()
+    for net, shape, backward in passes:
+        with torch.set_grad_enabled(backward), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+            output = net(inputs[shape], None)
+        if backward:
+            output.backward(torch.ones_like(output))
+    return now() - start
+
+
+def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, float]:
+    is_stock, steps = name == "stock", PERIOD * args.periods
+    config = bundled_config("supervised" if is_stock else name.removesuffix("+graph"), "coco-1k")
+    config.model.estimator = Config.fromfile(configs_folder() / f"_base_/models/{args.model}.py").model.estimator
+    config.model.estimator.backbone.init_cfg, config.train_dataloader.batch_size = None, 2 * args.batch
+    streams = config.train_dataloader.dataset
+    for dataset in (streams.labeled, streams.unlabeled, streams.truth, config.val_dataloader.dataset):
+        dataset.data_root = args.coco or dataset.data_root
+    if is_stock:
+        config = stock_twin(config, STOCK_AUGMENT, PERIOD + steps)
+        config.optim_wrapper.type = "AmpOptimWrapper" if precision == "amp" else "OptimWrapper"
+    else:
+        config.model.update({key: PERIOD for key in ("snapshot_interval", "relabel_interval") if key in config.model})
+        config.model.update(precision=precision, **(dict(start=0) if name == "default" else {}))
+        config.train_cfg.update(max_iters=PERIOD + steps, cuda_graph=name.endswith("+graph"))
+        config.train_cfg.cache_gb = 0  # COCO does not fit, so every step decodes its JPEGs
+    config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None
+    config.default_hooks.logger.interval, config.log_level = PERIOD + steps, "ERROR"
+
+    with tempfile.TemporaryDirectory() as config.work_dir:
+        runner = Runner.from_cfg(config)
+        runner.register_hook(watch := Stopwatch(check_sync=GPU and not is_stock))
+        runner.train()
+        passes, memory = list(watch.passes), peak_gb()
+        units = sum(shape[0] * (3 if backward else 1) for _, shape, backward in passes) / args.batch / steps
+        result = dict(
+            step=watch.seconds / steps, units=units, memory=memory, between_steps=watch.waited / watch.seconds
+        )
+        if not is_stock and not name.endswith("+graph"):
+            dtype = runner.model.dtype_on(runner.model.progress.device)
+            result["bare"] = bare_seconds(passes, dtype) / steps
+        if name in ("stock", "cons"):  # one network each
+            runner.val_loop.run()
+            start = now()
+            runner.val_loop.run()
+            result["validation"] = now() - start
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--coco", help="a folder in COCO's layout")
+    parser.add_argument("--model", default="simple_res18", help="a name in configs/_base_/models, such as hrnet_w32")
+    parser.add_argument("--batch", type=int, default=32 if GPU else 16, help="of each stream")
+    parser.add_argument("--periods", type=int, default=5 if GPU else 2, help=f"to time, of {PERIOD} steps each")
+    parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, NAME+graph uses a CUDA graph")
+    parser.add_argument("--precisions", nargs="+", default=["auto", "float32"])
+    parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.measure:
+        print(json.dumps(measure(*args.measure, args)))
+        return
+
+    cases = [("stock", "float32"), *([("stock", "amp")] if GPU else [])]
+    cases += [(method, precision) for precision in args.precisions for method in args.methods]
+    results = {case: in_new_process(*sys.argv[1:], "--measure", *case) for case in cases}
+    stock = [found["step"] / found["units"] for (name, _), found in results.items() if name == "stock"]
+    rows = []
+    for (name, precision), found in results.items():
+        units = found["units"] or results.get((name.removesuffix("+graph"), precision), {}).get("units", float("nan"))
+        speedups = " / ".join(f"{unit * units / found['step']:.2f}x" for unit in stock)
+        bare = f"{found['step'] / found['bare'] - 1:+.0%}" if "bare" in found else ""
+        figures = f"{units:.1f}", f"{found['step']:.3f}", speedups, bare, f"{found['between_steps']:.0%}"
+        rows.append((name, precision, *figures, f"{found['memory']:.2f}"))
+    header = "Units", "Step (s)", "Against stock, per unit", "Over bare passes", "Loading, relabelling", "Peak (GB)"
+    print(f"{hardware()}\n{args.model}, batch {args.batch} + {args.batch}\n")
+    print(markdown_table(("Method", "Precision", *header), rows), end="\n\n")
+    for (name, precision), found in results.items():
+        if "validation" in found:
+            print(f"Validation of one network, {name} ({precision}): {found['validation']:.2f} s")
+    if GPU:
+        print("No step of ours waited for the GPU: torch's sync debug mode would have stopped it.")
+
+
+if __name__ == "__main__":
+    main()

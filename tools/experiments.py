@@ -1,0 +1,147 @@
+"""The cells of the results tables: what is trained, for how long, and with which settings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+RIVALS = ("mean_teacher", "cons", "dual", "mdss", "sspcm", "multiaugs")
+SEEDS = (0, 1, 2)
+SHORT = 600
+"""The steps of the tables that compare all methods, and of the papers' claims."""
+WEIGHT_FACTORS = (0.3, 3.0)
+
+_LABELS = "train_dataloader.dataset.labeled.ann_file"
+
+
+@dataclass(frozen=True)
+class Task:
+    """A data set's base config, and the input size and steps that ``mmpose-semi train`` derives for it."""
+
+    base: str
+    input_size: tuple[int, int]
+    steps: int
+    options: dict[str, Any] = field(default_factory=dict)
+
+
+TASKS = {
+    "mouse": Task("mouse", (128, 128), 1600),
+    "pranav": Task("pranav", (224, 224), 1300),
+    "flic": Task("flic", (128, 128), 4000),
+    "flic-400": Task("flic", (128, 128), 4000, {_LABELS: "annotations/labeled_400.json"}),
+    "flic-all": Task("flic", (128, 128), 4000, {_LABELS: "annotations/labeled_all.json"}),
+    "flic-frames": Task("flic_frames", (256, 192), 1300),
+}
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One run.
+
+    Attributes:
+        variant: Names what ``options``, ``weight_factor``, ``junk`` and ``estimator`` change.
+        weight_factor: On the method's unlabelled weight.
+        junk: Doubles the pool with images of something else (``'flic'``) or of nothing (``'blank'``).
+        estimator: A config of mmpose's own, below ``body_2d_keypoint``, whose untrained model is used.
+    """
+
+    task: str
+    method: str
+    steps: int = SHORT
+    input_size: tuple[int, int] = (128, 128)
+    seed: int = 0
+    variant: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    weight_factor: float = 1.0
+    junk: str | None = None
+    estimator: str | None = None
+
+    @property
+    def name(self) -> str:
+        variant = "-".join("".join(c if c.isalnum() or c == "." else " " for c in self.variant).split())
+        return "_".join(filter(None, (self.task, self.method, variant, f"{self.steps}steps", f"seed{self.seed}")))
+
+
+def full_length(task: str, method: str, seed: int = 0) -> Cell:
+    return Cell(task, method, TASKS[task].steps, TASKS[task].input_size, seed)
+
+
+def _recipe() -> Iterator[Cell]:
+    for seed in SEEDS:
+        for task in TASKS:
+            yield full_length(task, "supervised", seed)
+            if task not in ("flic-400", "flic-all"):
+                yield full_length(task, "default", seed)
+
+
+def _methods() -> Iterator[Cell]:
+    for task in ("mouse", "flic", "pranav"):
+        yield from (Cell(task, method, seed=seed) for seed in SEEDS for method in ("supervised", "default"))
+        yield from (Cell(task, method) for method in RIVALS)
+
+
+def _weights() -> Iterator[Cell]:
+    for method in RIVALS:
+        yield Cell("flic", method)
+        yield from (Cell("flic", method, variant=f"weight x{f}", weight_factor=f) for f in WEIGHT_FACTORS)
+
+
+def _harm() -> Iterator[Cell]:
+    for seed in SEEDS:
+        yield from (Cell("mouse", method, seed=seed) for method in ("supervised", "default"))
+        yield from (
+            Cell("mouse", "default", seed=seed, variant=f"half {junk}", junk=junk) for junk in ("flic", "blank")
+        )
+
+
+def _claims() -> Iterator[Cell]:
+    def cell(method: str, variant: str = "", **settings: Any) -> Cell:
+        return Cell("flic", method, variant=variant, options={f"model.{key}": value for key, value in settings.items()})
+
+    for select in ("uncertainty", "confidence", "both"):  # each accepts the best 30% of every keypoint
+        rule = dict(select=select, threshold=1e9, top_k=0.3, confidence_quantile=0.5 if select == "both" else 0)
+        yield cell("mdss", f"best 30% by {select}", pseudo_labels=rule)
+    yield cell("mdss")
+    yield from (cell("mdss", f"adversarial weight {w}", adversarial_weight=w) for w in (0, 5e-6, 0.005))
+    yield cell("sspcm")
+    yield from (cell("sspcm", f"confidence over {limit}", min_confidence=limit) for limit in (0, 0.3, 0.5))
+    yield cell("sspcm", "PCM off", correction=None)
+    yield from (cell("cons"), cell("cons", "SSCO", occlusion=dict(type="SSCO")), cell("supervised"))
+    for occluder in ("SSCO", "JointCutout"):
+        yield replace(cell("supervised", occluder), options={"labeled_occlusion": occluder})
+
+
+def _estimators() -> Iterator[Cell]:
+    yield from (
+        Cell("mouse", method, variant="mmpose's augmentation", options={"stock_augment": True})
+        for method in ("stock", "supervised")
+    )
+    hourglass = dict(
+        num_stacks=2, downsample_times=3, stage_channels=(256, 64, 64, 64), stage_blocks=(1,) * 4, feat_channel=64
+    )
+    stock = {
+        "HRNet-W32": ("topdown_heatmap/coco/td-hm_hrnet-w32_udp-8xb64-210e_coco-256x192.py", {}),
+        "2-stack Hourglass": (
+            "topdown_heatmap/coco/td-hm_hourglass52_8xb32-210e_coco-256x256.py",
+            {"model.estimator.backbone": hourglass, "model.estimator.head": dict(num_stages=2, in_channels=64)},
+        ),
+        "RTMPose-t": ("rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py", {}),
+    }
+    for name, (path, options) in stock.items():
+        small = name != "RTMPose-t"
+        size = (64, 64) if small else (128, 128)
+        options = {
+            **options,
+            "optim_wrapper.optimizer.lr": 2e-3,
+            **({"model.estimator.head.decoder.sigma": 1} if small else {}),
+        }
+        yield Cell("mouse", "default", 400 if small else SHORT, size, variant=name, options=options, estimator=path)
+
+
+TABLES = {
+    "recipe": list(_recipe()),
+    "methods": list(_methods()),
+    "weights": list(_weights()),
+    "harm": list(_harm()),
+    "claims": list(_claims()),
+    "estimators": list(_estimators()),
+}
