@@ -14,7 +14,7 @@ HEADLINES = dict(cons="student", dual="a", mdss="teacher1", sspcm="c", multiaugs
 ACCEPT_ALL = dict(
     sspcm=dict(model__min_confidence=-1),
     mdss=dict(model__pseudo_labels=dict(threshold=1e9)),
-    default=dict(model__min_confidence=-1, model__max_disagreement=1e9, model__start=0),
+    default=dict(model__min_confidence=-1, model__max_disagreement=1e9, model__start=0, model__finish=0),
 )
 EHA = dict(model__ema_teacher=True, model__student_view=[dict(type="RandomWarp", rotate=60, mirror=0.5)])
 VARIANTS = [(name, {}) for name in METHODS[1:]] + [

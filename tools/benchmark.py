@@ -89,7 +89,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
         config.optim_wrapper.type = "AmpOptimWrapper" if precision == "amp" else "OptimWrapper"
     else:
         config.model.update({key: PERIOD for key in ("snapshot_interval", "relabel_interval") if key in config.model})
-        config.model.update(precision=precision, **(dict(start=0) if name == "default" else {}))
+        config.model.update(precision=precision, **(dict(start=0, finish=0) if name == "default" else {}))
         config.train_cfg.update(max_iters=PERIOD + steps, cuda_graph=name.endswith("+graph"))
         config.train_cfg.cache_gb = 0  # COCO does not fit, so every step decodes its JPEGs
     config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None

@@ -54,8 +54,8 @@ def relabelling(config: Config, instances: int = 150_000, keypoints: int = 17) -
     method._measure, began = measure, time.perf_counter()
     method.start()
     method.refresh(task.sampler.epoch_steps, read)
-    seconds, accepted = time.perf_counter() - began, method.bank.accepted.float().mean()
-    return f"Relabelling {instances:,} instances took {seconds:.1f} s and {peak_gb() - before:.2f} GB ({accepted:.0%} accepted)"
+    seconds = time.perf_counter() - began
+    return f"Relabelling {instances:,} instances took {seconds:.1f} s and {peak_gb() - before:.2f} GB"
 
 
 def long_run(config: Config, steps: int = 5000) -> str:

@@ -24,12 +24,12 @@ class Task:
 
 
 TASKS = {
-    "mouse": Task("mouse", (128, 128), 1600),
+    "mouse": Task("mouse", (192, 192), 1300),
     "pranav": Task("pranav", (224, 224), 1300),
-    "flic": Task("flic", (128, 128), 4000),
-    "flic-400": Task("flic", (128, 128), 4000, {_LABELS: "annotations/labeled_400.json"}),
-    "flic-all": Task("flic", (128, 128), 4000, {_LABELS: "annotations/labeled_all.json"}),
-    "flic-frames": Task("flic_frames", (256, 192), 1300),
+    "flic": Task("flic", (128, 128), 5000),
+    "flic-400": Task("flic", (128, 128), 5000, {_LABELS: "annotations/labeled_400.json"}),
+    "flic-all": Task("flic", (128, 128), 5000, {_LABELS: "annotations/labeled_all.json"}),
+    "flic-frames": Task("flic_frames", (224, 160), 2200),
 }
 
 

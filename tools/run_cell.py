@@ -41,7 +41,7 @@ class Recorder(Hook):
         self.record["seconds"] += time.perf_counter() - self.since[0]
         self.record["cpu_seconds"] += time.process_time() - self.since[1]
         logged = {key.removeprefix("train/"): buffer for key, buffer in runner.message_hub.log_scalars.items()}
-        if runner.iter + 1 == runner.max_iters:
+        if "accepted" in logged:  # the last values, also of a method that ends on the labels alone
             self.record.update(
                 {key: float(logged[key].current()) for key in ("accepted", "pseudo_error") if key in logged}
             )

@@ -6,22 +6,27 @@ import numpy as np
 
 from ..formats.records import Labels
 
-SUBJECT_PIXELS = 96
-"""The input is sized so that a typical subject spans this many pixels of it, as far as the bounds allow."""
+NEIGHBOUR_PIXELS, SUBJECT_PIXELS = 13, 40
+"""The input is sized so that, typically, neighbouring keypoints lie this far apart and a subject spans this much."""
 MIN_AREA, MAX_AREA = 128 * 128, 256 * 192
+MAX_STEPS = 5000
+"""At the smallest input."""
 BOX_PADDING = 1.25
 
 
 def derive_input_size(labels: Labels, whole_frames: bool) -> tuple[int, int]:
     """Multiples of 32 in the shape of the typical crop."""
-    shapes, spans = [], []
-    for image in labels.images:
+    shapes, areas = [], []
+    for image in labels.images[:: max(1, len(labels.images) // 500)]:
         for instance in image.instances:
             box = np.array(instance.usable_box(image.width, image.height)[2:]) * BOX_PADDING
             shapes.append(np.array([image.width, image.height]) if whole_frames else box)
-            spans.append(np.hypot(*np.ptp(instance.labeled_xy, axis=0)) / math.sqrt(shapes[-1].prod()))
+            gaps = np.linalg.norm(instance.labeled_xy[:, None] - instance.labeled_xy, axis=-1)
+            if gaps.any():
+                nearest = np.median(np.where(gaps > 0, gaps, np.inf).min(1))
+                areas.append(shapes[-1].prod() * max(NEIGHBOUR_PIXELS / nearest, SUBJECT_PIXELS / gaps.max()) ** 2)
     aspect = float(np.clip(np.median([width / height for width, height in shapes]), 1 / 3, 3))
-    area = np.clip((SUBJECT_PIXELS / max(np.median(spans), 1e-3)) ** 2, MIN_AREA, MAX_AREA)
+    area = np.clip(np.median(areas or MAX_AREA), MIN_AREA, MAX_AREA)
     return 32 * round(math.sqrt(area * aspect) / 32), 32 * round(math.sqrt(area / aspect) / 32)
 
 
@@ -43,5 +48,5 @@ def derive_rotation(labels: Labels) -> float:
 
 def derive_steps(input_size: tuple[int, int], instances: int) -> int:
     """More for more data, within about the same time for any input size."""
-    wanted = 1500 + instances
-    return 100 * round(min(wanted, 4000 * MIN_AREA / (input_size[0] * input_size[1])) / 100)
+    wanted = 1200 + instances
+    return 100 * round(min(wanted, MAX_STEPS * MIN_AREA / (input_size[0] * input_size[1])) / 100)

@@ -1,6 +1,7 @@
 import logging
 import signal
 from collections.abc import Generator, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import cv2
@@ -36,11 +37,16 @@ class _Reader(Dataset[dict[str, Any]]):
         wanted, missing = request
         side, faults = self.dataset.framing.side, {}
         pixels, present = np.zeros((len(missing), side, side, 3), np.uint8), np.ones(len(missing), np.float32)
-        for row, index in enumerate(missing.tolist()):
+
+        def decode(row: int, index: int) -> None:
             try:
                 cv2.cvtColor(self.dataset[index], cv2.COLOR_BGR2RGB, dst=pixels[row])
             except (UserError, OSError) as error:
                 present[row], faults[index] = 0, str(error)
+
+        # The threads that torch would use are idle meanwhile. In a loader's worker there is just one.
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            list(pool.map(decode, range(len(missing)), missing.tolist()))
         return dict(wanted=wanted, missing=missing, pixels=pixels, present=present, faults=faults)
 
 

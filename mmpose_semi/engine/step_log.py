@@ -22,11 +22,13 @@ class StepLog:
         self._rows: list[Tensor] = []
         self._names: tuple[list[str], list[str]] = [], []
         self._last_step = 0
+        self._ended: set[str] = set()
         self._warned: set[str] = set()
 
     def add(self, step: int, terms: dict[str, Tensor], figures: dict[str, Tensor]) -> None:
         if (names := (list(terms), list(figures))) != self._names:
             self.flush()
+            self._ended = {*(f"loss_{name}" for name in self._names[0]), *self._names[1]}
         self._names, self._last_step = names, step
         self._rows.append(torch.cat([torch.stack(list(terms.values())), *figures.values()]))
 
@@ -36,6 +38,8 @@ class StepLog:
             return
         table, (terms, figures), hub = torch.stack(self._rows), self._names, self.runner.message_hub
         self._rows = []
+        while self._ended:  # of an earlier phase: mmengine would show their last values for ever
+            hub.log_scalars.pop(f"train/{self._ended.pop()}", None)
         all_reduce(table, "mean")
         table = table.cpu()
         for step, row in enumerate(table[:, : len(terms)].tolist(), self._last_step - len(table) + 2):

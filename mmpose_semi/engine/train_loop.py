@@ -94,7 +94,7 @@ class SemiTrainLoop(BaseLoop):
             f"{self.method.dtype_on(self.device)}; the headline network is {self.method.headline}\n"
             f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if task.labeled_view.mirrors else 'off'}\n"
             f"sigmas: {[round(sigma, 3) for sigma in skeleton.sigmas]}\n"
-            f"labelled augmentation: {feeder.dataset.labeled_pipeline.augment}"
+            f"labelled augmentation: {task.labeled_augment}"
         )
         if left_out := {*feeder.dataset.labeled_pipeline.left_out, *feeder.dataset.unlabeled_pipeline.left_out}:
             logger.warning(f"these transforms have no batched twin and are not applied: {', '.join(sorted(left_out))}")

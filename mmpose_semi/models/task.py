@@ -24,7 +24,8 @@ class Task:
         self._labels = Pose(keypoints[..., :2], keypoints[..., 2])
         self._pixel = torch.from_numpy(dataset.pixel).to(fill.device)
         self.plain_view = self.augmenter([])
-        self.labeled_view = self.augmenter(dataset.labeled_pipeline.augment)
+        self.labeled_augment = dataset.labeled_pipeline.augment
+        self.labeled_view = self.augmenter(self.labeled_augment)
         self.easy_view = self.augmenter(dataset.unlabeled_pipeline.augment)
 
     def augmenter(self, configs: list[dict[str, Any]]) -> Augmenter:

@@ -1,4 +1,5 @@
-# ResNet-18 under a narrow feature pyramid: a third of the cost of SimpleBaseline's three deconvolutions.
+# ResNet-18 under a narrow feature pyramid, with heatmaps at half the input's size. The neck is mmdet's because its
+# finest level comes last, where mmpose's head looks.
 model = dict(
     estimator=dict(
         type="TopdownPoseEstimator",
@@ -18,9 +19,10 @@ model = dict(
             type="HeatmapHead",
             in_channels=32,
             out_channels=17,
-            deconv_out_channels=None,
+            deconv_out_channels=(32,),
+            deconv_kernel_sizes=(4,),
             loss=dict(type="KeypointMSELoss", use_target_weight=True),
-            decoder=dict(type="UDPHeatmap", input_size=(128, 128), heatmap_size=(32, 32), sigma=1, blur_kernel_size=5),
+            decoder=dict(type="UDPHeatmap", input_size=(128, 128), heatmap_size=(64, 64), sigma=5 / 3),
         ),
         test_cfg=dict(flip_test=True, flip_mode="heatmap", shift_heatmap=False),
     )
