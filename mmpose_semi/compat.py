@@ -15,8 +15,9 @@ import torch
 from mmcv.utils import ext_loader
 from mmengine.device import get_device
 from mmengine.logging import HistoryBuffer
-from mmengine.model import MMDistributedDataParallel
+from mmengine.model import MMDistributedDataParallel, revert_sync_batchnorm
 from mmengine.runner import CheckpointLoader
+from mmengine.utils import digit_version
 
 from .formats.files import atomic_path
 
@@ -83,8 +84,8 @@ def _init_gloo(launcher: str, **options: Any) -> None:
 
 
 class _CpuDataParallel(MMDistributedDataParallel):
-    def __init__(self, device_ids: list[int], **options: Any) -> None:
-        super().__init__(**options)
+    def __init__(self, module: torch.nn.Module, device_ids: list[int], **options: Any) -> None:
+        super().__init__(revert_sync_batchnorm(module), **options)
 
 
 @CheckpointLoader.register_scheme(prefixes="hf://", force=True)
@@ -100,7 +101,8 @@ def _load_from_hugging_face(filename: str, map_location: Any = None) -> dict[str
 
 _stock_save_checkpoint, _stock_init_dist = runner_module.save_checkpoint, runner_module.init_dist
 runner_module.save_checkpoint = _save_checkpoint
-_allow_mmengine_checkpoints()
+if digit_version(torch.__version__) >= (2, 6):  # from which loading is safe by default
+    _allow_mmengine_checkpoints()
 # xtcocotools' own copy is compiled against numpy 1.
 sys.modules.setdefault("xtcocotools._mask", pycocotools._mask)
 if importlib.util.find_spec("mmcv._ext") is None:

@@ -1,5 +1,6 @@
 """Real processes on loopback, over gloo. Neither 5 labelled nor 13 unlabelled instances divide between two ranks."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -33,6 +34,7 @@ def test_two_ranks_end_equal_and_resume_bit_for_bit(figures, tmp_path):
     for name in METHODS:
         options = dict(LIVELY.get(name, {}), steps=6, rank_1_accepts_nothing=name == "sspcm")
         options.update(optim_wrapper__accumulative_counts=2 if name == "dual" else 1)
+        options.update(model__estimator__backbone__norm_cfg=dict(type="SyncBN" if name == "cons" else "BN"))
         files.append(dumped(tiny_config(name, figures, tmp_path / f"{name}_whole", **options)))
         for part, extra in enumerate([dict(signals=dict(step_3=int(signal.SIGTERM))), dict(resume=True)]):
             files.append(tmp_path / f"{name}_{part}.py")
@@ -66,6 +68,23 @@ def test_the_launch_script_runs_two_nodes(figures, tmp_path):
     ]
     output = "".join(map(finish, nodes))
     assert "GPU number: 2" in output and "teacher2/pose/error" in output and (tmp_path / "run/iter_4.pth").exists()
+
+
+def test_the_slurm_script_runs_mmengines_slurm_launcher_and_resumes(figures, tmp_path):
+    """With a stand-in for srun that runs one task."""
+    srun = tmp_path / "srun"
+    srun.write_text('#!/bin/sh\nwhile [ "${1#--}" != "$1" ]; do shift; done\nexec "$@"\n')
+    srun.chmod(0o755)
+    config = tiny_config("cons", figures, tmp_path / "run", steps=2)
+    train(config)
+    config.train_cfg.max_iters = 3
+    job = dict(SLURM_PROCID="0", SLURM_NTASKS="1", SLURM_LOCALID="0", SLURM_NODELIST="localhost", GPUS="1")
+    job.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=free_port(), PYTHON=sys.executable)
+    command = ["bash", ROOT / "tools/slurm_train.sh", "partition", "job", dumped(config), config.work_dir]
+    done = subprocess.run(
+        command, env={**os.environ, **job, "PATH": f"{tmp_path}:{os.environ['PATH']}"}, capture_output=True
+    )
+    assert b"resumed epoch: 0, iter: 2" in done.stdout and (tmp_path / "run/iter_3.pth").exists(), done.stderr
 
 
 def test_a_dead_rank_ends_the_other_even_without_a_launcher_to_watch(figures, tmp_path):

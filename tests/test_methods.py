@@ -1,7 +1,9 @@
 import copy
+from types import SimpleNamespace
 
 import pytest
 import torch
+from mmengine.optim import OptimWrapper
 from mmpose.registry import MODELS
 from support import METHODS, build_runner, edited_copy, log_of, ready, scalar, tiny_config, tiny_estimator, train
 
@@ -93,6 +95,34 @@ def test_all_teachers_follow_one_rule_also_after_a_resume(name, figures, tmp_pat
             own, source = f"nets.{teacher}.{key}", f"nets.{student}.{key}"
             torch.testing.assert_close(after[own], decay * before[own] + (1 - decay) * after[source])
             assert not torch.equal(after[own], before[own])
+
+
+def test_after_50_steps_the_teacher_predicts_about_as_well_as_its_student(figures, tmp_path):
+    runner = train(tiny_config("supervised", figures, tmp_path, steps=50))
+    assert runner.model.nets.teacher.backbone.bn1.running_mean.abs().sum() > 0
+    assert scalar(runner, "val/teacher/pose/error") == pytest.approx(scalar(runner, "val/student/pose/error"), rel=0.15)
+
+
+def test_the_teacher_hook_works_on_any_model():
+    model = torch.nn.ModuleDict(dict(fast=torch.nn.BatchNorm1d(2), slow=torch.nn.BatchNorm1d(2)))
+    runner = SimpleNamespace(model=model, iter=0, optim_wrapper=OptimWrapper(torch.optim.SGD(model.parameters(), 1)))
+    model.fast.running_mean += 10
+    DualTeacherHook(pairs=dict(slow="fast")).after_train_iter(runner, 0)
+    assert model.slow.running_mean.tolist() == [9, 9]
+
+
+def test_the_default_recipe_accepts_only_agreement_and_ends_on_the_labels(figures, tmp_path):
+    def accepted(**options):
+        runner, batch = ready(tiny_config("default", figures, tmp_path, steps=10, model__min_confidence=-1, **options))
+        shares = []
+        for step in range(10):
+            runner.model.refresh(step, None)
+            total, count = runner.model.backward_step(batch, torch.ones(()))[1].get("accepted", (-1, 1))
+            shares.append(float(total / count))
+        return shares
+
+    assert accepted(model__max_disagreement=1e9) == [-1] * 2 + [1] * 6 + [-1] * 2
+    assert accepted(model__max_disagreement=0)[2:8] == [0] * 6
 
 
 def test_sspcm_trains_through_two_epochs_with_a_smaller_c(figures, tmp_path):

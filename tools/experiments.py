@@ -115,26 +115,25 @@ def _estimators() -> Iterator[Cell]:
         Cell("mouse", method, variant="mmpose's augmentation", options={"stock_augment": True})
         for method in ("stock", "supervised")
     )
-    hourglass = dict(
-        num_stacks=2, downsample_times=3, stage_channels=(256, 64, 64, 64), stage_blocks=(1,) * 4, feat_channel=64
-    )
-    stock = {
-        "HRNet-W32": ("topdown_heatmap/coco/td-hm_hrnet-w32_udp-8xb64-210e_coco-256x192.py", {}),
-        "2-stack Hourglass": (
-            "topdown_heatmap/coco/td-hm_hourglass52_8xb32-210e_coco-256x256.py",
-            {"model.estimator.backbone": hourglass, "model.estimator.head": dict(num_stages=2, in_channels=64)},
-        ),
-        "RTMPose-t": ("rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py", {}),
+    narrow = dict(downsample_times=3, stage_channels=(256, 64, 64, 64), stage_blocks=(1,) * 4, feat_channel=64)
+    small = {"optim_wrapper.optimizer.lr": 2e-3, "model.estimator.head.decoder.sigma": 1}
+    two_stacks = {
+        "model.estimator.backbone": dict(narrow, num_stacks=2),
+        "model.estimator.head": dict(num_stages=2, in_channels=64),
     }
-    for name, (path, options) in stock.items():
-        small = name != "RTMPose-t"
-        size = (64, 64) if small else (128, 128)
-        options = {
-            **options,
-            "optim_wrapper.optimizer.lr": 2e-3,
-            **({"model.estimator.head.decoder.sigma": 1} if small else {}),
-        }
-        yield Cell("mouse", "default", 400 if small else SHORT, size, variant=name, options=options, estimator=path)
+    heatmap = "topdown_heatmap/coco/td-hm_{}.py"
+    for name, path, steps, side, options in (
+        ("HRNet-W32", heatmap.format("hrnet-w32_udp-8xb64-210e_coco-256x192"), 500, 64, small),
+        ("2-stack Hourglass", heatmap.format("hourglass52_8xb32-210e_coco-256x256"), 500, 64, small | two_stacks),
+        (
+            "RTMPose-t",
+            "rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py",
+            2500,
+            96,
+            {"optim_wrapper.optimizer.lr": 5e-4},
+        ),
+    ):
+        yield Cell("mouse", "default", steps, (side, side), variant=name, options=options, estimator=path)
 
 
 TABLES = {

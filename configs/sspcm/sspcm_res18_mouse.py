@@ -4,4 +4,5 @@ _base_ = [
     "../_base_/schedules/short.py",
     "../_base_/runtime.py",
 ]
-model = dict(type="SSPCM", estimator=dict(head=dict(out_channels=_base_.num_keypoints)))
+# The paper's weight of 1 is for runs a hundred times longer.
+model = dict(type="SSPCM", unlabeled_weight=0.2, estimator=dict(head=dict(out_channels=_base_.num_keypoints)))

@@ -5,19 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from mmengine import Config
+from mmengine.registry import init_default_scope
 
 from ..bundled import configs_folder
+from ..codecs import build_codec, build_estimator
 from ..datasets.pipelines import TrainingPipeline
 from ..engine.checkpoint import plain_values
 from ..errors import UserError
 from ..formats.files import PathLike, expecting, require_file
 from .config_text import read_config
+from .console import quietly
 from .export import without_pretrained
 from .settings import BOX_PADDING
 from .work_folder import WorkFolder
 
 ADAPTING_LR = 5e-4
 """For a model that is already trained, which the usual rate would set back."""
+_BASE_VARIABLES = ("num_keypoints", "data_root", "files", "framing", "labeled_pipeline", "easy_pipeline")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ class Base:
         with expecting("the config of a top-down mmpose model", config):
             estimator = plain_values(base.model.get("estimator", base.model))
             width, height = estimator["head"]["decoder"]["input_size"]
+            with quietly():
+                init_default_scope("mmpose")
+                build_codec(build_estimator(estimator))  # refused now, it leaves no work folder behind
         steps = (base.get("test_dataloader") or {}).get("dataset", {}).get("pipeline", ())
         padding = TrainingPipeline.read(step for step in steps if step["type"] == "GetBBoxCenterScale").padding
         imports = (base.get("custom_imports") or {}).get("imports", [])
@@ -68,9 +75,8 @@ def method_config(method: str) -> Path:
 
 def configure(folder: WorkFolder, method: str, plan: Plan) -> dict[str, Any]:
     config = read_config(method_config(method))
-    sections = {key: plain_values(config[key]) for key in config.keys() - {*_BASE_VARIABLES}}  # noqa: SIM118
-    config = Config(sections)
-    config.update(work_dir=str(folder.path), randomness=dict(seed=plan.seed))
+    config = Config({key: plain_values(value) for key, value in config.items() if key not in _BASE_VARIABLES})
+    config.randomness.seed = plan.seed  # and no work_dir, so that running the config again cannot overwrite this run
     config.train_cfg.update(max_iters=plan.steps, val_interval=max(1, plan.steps // 10))
     config.default_hooks.checkpoint.update(interval=max(100, plan.steps // 10), max_keep_ckpts=1)
     config.default_hooks.logger.interval = config.log_processor.window_size = max(1, min(50, plan.steps // 20))
@@ -104,6 +110,3 @@ def configure(folder: WorkFolder, method: str, plan: Plan) -> dict[str, Any]:
     if not folder.val.exists():
         config.val_cfg = config.val_dataloader = config.val_evaluator = None
     return plain_values(config.to_dict())
-
-
-_BASE_VARIABLES = ("num_keypoints", "data_root", "files", "framing", "labeled_pipeline", "easy_pipeline")

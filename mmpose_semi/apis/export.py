@@ -50,10 +50,8 @@ def export(config: PathLike, checkpoint: PathLike, out: PathLike, onnx: bool = F
         raise UserError(f"{config}: not the network in {checkpoint}. Give the config in its work folder.")
 
     plain = _plain_config(source, method.configs[method.headline], metainfo)
-    if "cfg" in saved["meta"]:  # --cfg-options may have changed the input size, which no weight's shape shows
-        trained = Config.fromstring(saved["meta"]["cfg"], ".py")
-        if _input_size(trained) != _input_size(source):
-            raise UserError(f"{config}: not the input size of {checkpoint}. Give the config in its work folder.")
+    if tuple(meta["input_size"]) != method.codec.input_size:  # which no weight's shape shows
+        raise UserError(f"{config}: not the input size of {checkpoint}. Give the config in its work folder.")
     write_text(exported.config, _HEADER + config_text(plain))
     with atomic_path(exported.checkpoint) as partial, partial.open("wb") as file:
         torch.save({"meta": {"dataset_meta": metainfo}, "state_dict": weights}, file)
@@ -69,10 +67,6 @@ def load_checkpoint(path: PathLike) -> dict[str, Any]:
         return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # torch raises many kinds for a damaged file
         raise UserError(f"{path}: not a checkpoint that is safe to load, or cut off. Take another.") from error
-
-
-def _input_size(config: Config) -> tuple[int, ...]:
-    return tuple(config.model.get("input_size") or config.model.estimator.head.decoder.input_size)
 
 
 def _plain_config(source: Config, estimator: dict[str, Any], metainfo: dict[str, Any]) -> dict[str, Any]:

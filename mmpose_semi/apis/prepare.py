@@ -132,7 +132,7 @@ def _takes_whole_frames(request: Request, labels: Labels, sources: Sources) -> b
             f"{sources.unboxed}: has no boxes, and {several} shows several subjects in an image. "
             "Pass --detector CONFIG CHECKPOINT, or give --unlabeled a COCO .json with boxes."
         )
-    return not several and (sources.unboxed is not None or not labels.has_boxes)
+    return not several and (sources.unboxed is not None or sources.only_whole_frames or not labels.has_boxes)
 
 
 def _split(labels: Labels, request: Request, folder: WorkFolder) -> tuple[Labels, Labels]:

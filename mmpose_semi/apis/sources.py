@@ -82,6 +82,14 @@ class Sources:
         return next(iter([*self.videos, *(frame.path for frame in self.stills if frame.boxes is None)]), None)
 
     @property
+    def only_whole_frames(self) -> bool:
+        """Whether there are boxes, and each is its whole image."""
+        boxes = [box for frame in self.stills for box in frame.boxes or ()]
+        return bool(boxes) and all(
+            box.image_size and min(np.subtract(box.xywh[2:], box.image_size)) >= -1 for box in boxes
+        )
+
+    @property
     def crowded(self) -> Path | None:
         """One of the images with several boxes, if there is any."""
         return next((frame.path for frame in self.stills if len(frame.boxes or ()) > 1), None)

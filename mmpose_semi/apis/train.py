@@ -106,4 +106,4 @@ def _check_unchanged(folder: WorkFolder, request: Request) -> None:
 def _control_config(folder: WorkFolder) -> dict[str, object]:
     config = plain_values(Config.fromfile(folder.config).to_dict())
     shared = {key: value for key, value in config["model"].items() if key in _SHARED_WITH_CONTROL}
-    return dict(config, model=dict(shared, type="Supervised"), work_dir=str(folder.control.path))
+    return dict(config, model=dict(shared, type="Supervised"))

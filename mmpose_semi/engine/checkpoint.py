@@ -94,7 +94,8 @@ class SafeCheckpointHook(CheckpointHook):
         for name, weights in checkpoint["state_dict"].items():
             if weights.is_floating_point() and not torch.isfinite(weights.sum()):
                 raise FloatingPointError(f"{name} is not finite after step {runner.iter + 1}, so it is not saved")
-        own = dict(format=FORMAT, headline=unwrapped(runner).headline, data=runner.train_loop.digests)
+        method, digests = unwrapped(runner), runner.train_loop.digests
+        own = dict(format=FORMAT, headline=method.headline, input_size=method.codec.input_size, data=digests)
         checkpoint["meta"] = plain_values({**checkpoint["meta"], "mmpose_semi": own})
         hub = checkpoint["message_hub"]
         checkpoint["message_hub"] = plain_values({**hub, "log_scalars": {}})
@@ -115,5 +116,6 @@ class SafeCheckpointHook(CheckpointHook):
                 f"cannot resume, as the data has changed since the checkpoint: the {', '.join(changed)} differ. "
                 f"Restore it, or use {cure}"
             )
+        checkpoint["meta"].pop("config", None)  # never ours, and mmengine would run it as Python
         # Arrays were saved as lists, which mmengine would report as changed metainfo.
         checkpoint["meta"]["dataset_meta"] = runner.train_dataloader.dataset.metainfo

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
+from mmengine.utils import digit_version
 
 from ..datasets.pipelines import type_name
 from ..errors import UserError
@@ -57,7 +58,8 @@ def fit_optimizer(runner: Runner, method: Method, device: torch.device) -> None:
     config: Any = runner.optim_wrapper
     if not isinstance(config, dict):
         return
-    if type_name(config["optimizer"]) in ("Adam", "AdamW") and device.type in ("cpu", "cuda"):
+    can_fuse = device.type == "cuda" or (device.type == "cpu" and digit_version(torch.__version__) >= (2, 4))
+    if type_name(config["optimizer"]) in ("Adam", "AdamW") and can_fuse:
         config["optimizer"].setdefault("fused", not config["optimizer"].get("foreach"))
     if "type" in config and type_name(config) == "AmpOptimWrapper":  # what --amp sets
         if device.type == "cuda" and resolve_precision("auto", device) == torch.float32:

@@ -162,7 +162,7 @@ class SemiTrainLoop(BaseLoop):
         seed = int(np.random.SeedSequence([sampler.seed, step, sampler.rank]).generate_state(1, np.uint64)[0])
         torch.default_generator.manual_seed(seed)
         if self.device.type != "cpu":
-            torch.get_device_module(self.device).manual_seed(seed)
+            getattr(torch, self.device.type).manual_seed(seed)
 
     def _optimize(self, canvases: Canvases) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         model, optimizer = self.runner.model, self.runner.optim_wrapper
