@@ -1,6 +1,7 @@
 """Running and resizing a stock mmpose estimator, which is never modified."""
 
 import copy
+from contextlib import nullcontext
 from typing import Any
 
 import torch
@@ -42,7 +43,7 @@ def run_estimator(estimator: TopdownPoseEstimator, images: Tensor, dtype: torch.
         images = (images - preprocessor.mean).div_(preprocessor.std)
     images = images.to(dtype, memory_format=torch.channels_last)
     # A cached cast of the weights would be stale in a CUDA graph, and each is used only once anyway.
-    with torch.autocast(images.device.type, dtype, enabled=dtype != torch.float32, cache_enabled=False):
+    with nullcontext() if dtype == torch.float32 else torch.autocast(images.device.type, dtype, cache_enabled=False):
         outputs = estimator.head(estimator.extract_feat(images))
     listed = [outputs] if isinstance(outputs, Tensor) else outputs
     return tuple(output.to(torch.float32, memory_format=torch.contiguous_format).contiguous() for output in listed)
