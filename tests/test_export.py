@@ -45,6 +45,13 @@ def test_stock_mmpose_gives_the_same_keypoints_from_the_export(trained, figures,
     np.testing.assert_allclose(keypoints_in(tmp_path / "stock.keypoints.json"), ours, atol=0.05)
 
 
+def test_validation_scores_as_mmposes_own_prediction_does(trained):
+    config, _, checkpoint = trained
+    config.load_from, config.model.precision = str(checkpoint), "float32"
+    runner = build_runner(config)
+    assert runner.val()["pose/error"] == pytest.approx(runner.test()["pose/error"], rel=1e-3)
+
+
 def test_checkpoints_load_safely_without_this_package(trained, tmp_path):
     _, config_file, checkpoint = trained
     exported = export(config_file, checkpoint, tmp_path / "export")

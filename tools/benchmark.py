@@ -9,6 +9,8 @@ import json
 import sys
 import tempfile
 import time
+import timeit
+from statistics import median
 from typing import Any
 
 import torch
@@ -28,13 +30,14 @@ Pass = tuple[torch.nn.Module, torch.Size, bool]
 
 
 class Stopwatch(Hook):
-    """Times the steps after the warm-up, and notes each pass that a network runs in them."""
+    """Times whole periods after one of warm-up, until ``seconds`` are spent, and notes the passes of the last."""
 
     priority = "LOWEST"
 
-    def __init__(self, check_sync: bool) -> None:
+    def __init__(self, seconds: float, check_sync: bool) -> None:
         self.passes: list[Pass] = []
-        self.check_sync, self.waited = check_sync, 0.0
+        self.periods: list[float] = []
+        self.seconds, self.check_sync, self.waited = seconds, check_sync, 0.0
 
     def before_train(self, runner: Runner) -> None:
         for net in getattr(runner.model, "nets", {"stock": runner.model}).values():
@@ -47,18 +50,18 @@ class Stopwatch(Hook):
     def before_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:
         if runner.iter >= PERIOD:
             self.waited += time.perf_counter() - self.step_end
-            # Relabelling ran in an earlier hook. The last step logs, which does wait for the GPU.
-            if self.check_sync and runner.iter + 1 < runner.max_iters:
+            # Relabelling ran in an earlier hook. A period's last step logs, which does wait for the GPU.
+            if self.check_sync and (runner.iter + 1) % PERIOD:
                 torch.cuda.set_sync_debug_mode("error")
 
     def after_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:
         if self.check_sync:
             torch.cuda.set_sync_debug_mode("default")
-        if runner.iter + 1 == PERIOD:
-            self.passes.clear()
-            self.start = now()
-        if runner.iter + 1 == runner.max_iters:
-            self.seconds = now() - self.start
+        if (runner.iter + 1) % PERIOD == 0:
+            if runner.iter >= PERIOD:
+                self.periods.append(now() - self.start)
+            runner.train_loop.stop_training = sum(self.periods) >= self.seconds
+            self.last_passes, self.passes, self.start = self.passes, [], now()
         self.step_end = time.perf_counter()
 
 
@@ -77,41 +80,44 @@ def bare_seconds(passes: list[Pass], dtype: torch.dtype) -> float:
 
 
 def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, float]:
-    is_stock, steps = name == "stock", PERIOD * args.periods
+    is_stock = name == "stock"
     config = bundled_config("supervised" if is_stock else name.removesuffix("+graph"), "coco-1k")
     config.model.estimator = Config.fromfile(configs_folder() / f"_base_/models/{args.model}.py").model.estimator
     config.model.estimator.backbone.init_cfg, config.train_dataloader.batch_size = None, 2 * args.batch
     streams = config.train_dataloader.dataset
-    for dataset in (streams.labeled, streams.unlabeled, streams.truth, config.val_dataloader.dataset):
+    evaluated = config.val_dataloader.dataset, config.test_dataloader.dataset
+    for dataset in (streams.labeled, streams.unlabeled, streams.truth, *evaluated):
         dataset.data_root = args.coco or dataset.data_root
     if is_stock:
-        config = stock_twin(config, STOCK_AUGMENT, PERIOD + steps)
+        config = stock_twin(config, STOCK_AUGMENT, 10**5)
         config.optim_wrapper.type = "AmpOptimWrapper" if precision == "amp" else "OptimWrapper"
     else:
         config.model.update({key: PERIOD for key in ("snapshot_interval", "relabel_interval") if key in config.model})
         config.model.update(precision=precision, **(dict(start=0, finish=0) if name == "default" else {}))
-        config.train_cfg.update(max_iters=PERIOD + steps, cuda_graph=name.endswith("+graph"))
+        config.train_cfg.update(max_iters=10**5, cuda_graph=name.endswith("+graph"))
         config.train_cfg.cache_gb = 0  # COCO does not fit, so every step decodes its JPEGs
     config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None
-    config.default_hooks.logger.interval, config.log_level = PERIOD + steps, "ERROR"
+    config.default_hooks.logger.interval, config.log_level = PERIOD, "ERROR"
 
     with tempfile.TemporaryDirectory() as config.work_dir:
         runner = Runner.from_cfg(config)
-        runner.register_hook(watch := Stopwatch(check_sync=GPU and not is_stock))
+        runner.register_hook(watch := Stopwatch(args.seconds, check_sync=GPU and not is_stock))
         runner.train()
-        passes, memory = list(watch.passes), peak_gb()
-        units = sum(shape[0] * (3 if backward else 1) for _, shape, backward in passes) / args.batch / steps
+        passes, memory = watch.last_passes, peak_gb()
+        units = sum(shape[0] * (3 if backward else 1) for _, shape, backward in passes) / args.batch / PERIOD
         result = dict(
-            step=watch.seconds / steps, units=units, memory=memory, between_steps=watch.waited / watch.seconds
+            step=median(watch.periods) / PERIOD,
+            units=units,
+            memory=memory,
+            between_steps=watch.waited / sum(watch.periods),
         )
         if not is_stock and not name.endswith("+graph"):
             dtype = runner.model.dtype_on(runner.model.progress.device)
-            result["bare"] = bare_seconds(passes, dtype) / steps
+            result["bare"] = median(bare_seconds(passes, dtype) for _ in watch.periods) / PERIOD
         if name in ("stock", "cons"):  # one network each
-            runner.val_loop.run()
-            start = now()
-            runner.val_loop.run()
-            result["validation"] = now() - start
+            runner._has_loaded = True
+            for part, loop in (("validation", runner.val_loop), ("test", runner.test_loop)):
+                result[part] = min(timeit.repeat(loop.run, timer=now, number=1, repeat=2))
     return result
 
 
@@ -120,7 +126,7 @@ def main() -> None:
     parser.add_argument("--coco", help="a folder in COCO's layout")
     parser.add_argument("--model", default="simple_res18", help="a name in configs/_base_/models, such as hrnet_w32")
     parser.add_argument("--batch", type=int, default=32 if GPU else 16, help="of each stream")
-    parser.add_argument("--periods", type=int, default=5 if GPU else 2, help=f"to time, of {PERIOD} steps each")
+    parser.add_argument("--seconds", type=float, default=5, help="to time each case for, at least")
     parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, NAME+graph uses a CUDA graph")
     parser.add_argument("--precisions", nargs="+", default=["auto", "float32"])
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
@@ -145,7 +151,7 @@ def main() -> None:
     print(markdown_table(("Method", "Precision", *header), rows), end="\n\n")
     for (name, precision), found in results.items():
         if "validation" in found:
-            print(f"Validation of one network, {name} ({precision}): {found['validation']:.2f} s")
+            print(f"{name} ({precision}): validation {found['validation']:.2f} s, test {found['test']:.2f} s")
     if GPU:
         print("No step of ours waited for the GPU: torch's sync debug mode would have stopped it.")
 

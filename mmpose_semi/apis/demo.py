@@ -14,8 +14,8 @@ from .report import draw_case
 from .train import train
 from .work_folder import WorkFolder
 
-COUNTS = dict(labeled=15, unlabeled=1000, val=100)
-STEPS = 1500
+COUNTS = dict(labeled=8, unlabeled=1000, val=100)
+STEPS = 2500
 SHOWN = 6
 
 

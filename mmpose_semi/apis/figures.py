@@ -36,7 +36,7 @@ def write_figures(folder: Path, counts: dict[str, int], seed: int = 0) -> None:
 
 
 def _figure(generator: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    size, lean = generator.uniform(0.8, 1.1), generator.uniform(-20, 20)
+    size, lean = generator.uniform(0.75, 0.95), generator.uniform(-20, 20)
 
     def reach(start: np.ndarray, length: float, degrees: float) -> np.ndarray:
         radians = np.deg2rad(degrees + lean)  # 0 points down

@@ -15,7 +15,7 @@ from ..datasets.skeleton_checks import skeleton_of
 from ..engine.runner_setup import keep_freed_memory
 from ..formats.boxes import Box
 from ..formats.predictions import Prediction
-from ..models.network import mean_colour, resolve_precision, run_estimator
+from ..models.network import decode_with_mmpose, mean_colour, resolve_precision, run_estimator
 from ..structures import View, Warp
 from .plain_network import PlainNetwork
 from .sources import Frame
@@ -96,7 +96,7 @@ class Predictor:
         images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self.device)
         images = images.permute(0, 3, 1, 2).flip(1).float()
         outputs = self.network(images)
-        decoded = self.estimator.head.decode(outputs if self.network.is_simcc else outputs[0])
+        decoded = decode_with_mmpose(self.estimator, outputs)
         spreads, looks = self._probe(images, outputs) if uncertainty else ([None] * len(crops),) * 2
         return [
             Subject(

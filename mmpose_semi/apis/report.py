@@ -87,8 +87,7 @@ def _chart(curves: Curves, log: bool) -> str | None:
     if log:
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
-        if np.ptp(np.log10(axes.get_ylim())) < 1.2:
-            axes.yaxis.set_minor_formatter("{x:g}")
+        axes.yaxis.set_minor_formatter("{x:g}" if np.ptp(np.log10(axes.get_ylim())) < 1 else "")
         axes.legend(frameon=False)
     else:
         axes.set_ylim(-0.02, 1.02)

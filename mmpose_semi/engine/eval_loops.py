@@ -40,7 +40,7 @@ class SemiValLoop(ValLoop):
         for index, batch in enumerate(self.dataloader):
             runner.call_hook("before_val_iter", batch_idx=index, data_batch=batch)
             for name, evaluator in evaluators.items():
-                outputs = method.predict(batch, name)
+                outputs = method.val_step(batch, name)
                 evaluator.process(data_samples=outputs, data_batch=batch)
             runner.call_hook("after_val_iter", batch_idx=index, data_batch=batch, outputs=outputs)
         scores = {name: evaluator.evaluate(len(self.dataloader.dataset)) for name, evaluator in evaluators.items()}

@@ -6,6 +6,8 @@ from typing import Any
 
 import torch
 from mmpose.models import TopdownPoseEstimator
+from mmpose.models.heads import RTMCCHead, SimCCHead
+from mmpose.models.utils.tta import flip_heatmaps, flip_vectors
 from torch import Tensor, nn
 
 from ..codecs.base import Outputs
@@ -47,6 +49,31 @@ def run_estimator(estimator: TopdownPoseEstimator, images: Tensor, dtype: torch.
         outputs = estimator.head(estimator.extract_feat(images))
     listed = [outputs] if isinstance(outputs, Tensor) else outputs
     return tuple(output.to(torch.float32, memory_format=torch.contiguous_format).contiguous() for output in listed)
+
+
+def is_simcc(estimator: TopdownPoseEstimator) -> bool:
+    return isinstance(estimator.head, RTMCCHead | SimCCHead)
+
+
+def run_for_decoder(
+    estimator: TopdownPoseEstimator, images: Tensor, dtype: torch.dtype, flip_indices: list[int]
+) -> Outputs:
+    """The last stage's outputs, after the flip test if the estimator has one. mmpose's own cannot run in bfloat16."""
+    kept = slice(None) if is_simcc(estimator) else slice(-1, None)
+    outputs = run_estimator(estimator, images, dtype)[kept]
+    if not estimator.test_cfg.get("flip_test"):
+        return outputs
+    mirrored = run_estimator(estimator, images.flip(-1), dtype)[kept]
+    if is_simcc(estimator):
+        mirrored = flip_vectors(*mirrored, flip_indices)
+    else:
+        shift = estimator.test_cfg.get("shift_heatmap", False)
+        mirrored = (flip_heatmaps(mirrored[0], flip_indices, shift_heatmap=shift),)
+    return tuple((a + b) / 2 for a, b in zip(outputs, mirrored, strict=True))
+
+
+def decode_with_mmpose(estimator: TopdownPoseEstimator, outputs: Outputs) -> list[Any]:
+    return estimator.head.decode(outputs if is_simcc(estimator) else outputs[0])
 
 
 @torch.no_grad()

@@ -13,7 +13,7 @@ from ..codecs import Belief, build_codec, build_estimator
 from ..datasets.skeleton_checks import has_flip_pairs
 from ..errors import UserError
 from ..structures import View
-from .network import blend_into, resized, resolve_precision, run_estimator
+from .network import blend_into, decode_with_mmpose, resized, resolve_precision, run_estimator, run_for_decoder
 
 Config = dict[str, Any]
 
@@ -110,18 +110,22 @@ class Networks(BaseModel):
         for name, student in {**self.teachers, **self.snapshots}.items():
             blend_into(self.nets[name], self.nets[student], 1)
 
-    def predict(self, data: Config, name: str | None = None) -> list[Any]:
-        """mmpose's own prediction by one network, in float32, as the exported model will give it."""
-        net = self.nets[name or self.headline]
-        if not has_flip_pairs({"flip_indices": data["data_samples"][0].get("flip_indices", ())}):
-            net.test_cfg = {**net.test_cfg, "flip_test": False}  # it was not trained on mirrored images
-        return net.test_step(data)
-
-    def val_step(self, data: Config) -> list[Any]:
-        return self.predict(data)
+    def val_step(self, data: Config, name: str | None = None) -> list[Any]:
+        """One network's predictions, in the precision of training."""
+        net, samples = self._predicting(data, name or self.headline), data["data_samples"]
+        images = torch.stack(data["inputs"]).to(next(net.parameters()).device).flip(1).float()
+        outputs = run_for_decoder(net, images, self.dtype_on(images.device), samples[0].get("flip_indices"))
+        return net.add_pred_to_datasample(decode_with_mmpose(net, outputs), None, samples)
 
     def test_step(self, data: Config) -> list[Any]:
-        return self.predict(data)
+        """mmpose's own predictions, in float32, as the exported model gives them."""
+        return self._predicting(data, self.headline).test_step(data)
+
+    def _predicting(self, data: Config, name: str) -> TopdownPoseEstimator:
+        net = self.nets[name]
+        if not has_flip_pairs({"flip_indices": data["data_samples"][0].get("flip_indices", ())}):
+            net.test_cfg = {**net.test_cfg, "flip_test": False}  # it was not trained on mirrored images
+        return net
 
     def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *rest: Any, **options: Any) -> None:
         """Hands a plain mmpose checkpoint to every network."""
