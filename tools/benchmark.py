@@ -95,7 +95,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
         config.model.update({key: PERIOD for key in ("snapshot_interval", "relabel_interval") if key in config.model})
         config.model.update(precision=precision, **(dict(start=0, finish=0) if name == "default" else {}))
         config.train_cfg.update(max_iters=10**5, cuda_graph=name.endswith("+graph"))
-        config.train_cfg.cache_gb = 0  # COCO does not fit, so every step decodes its JPEGs
+        config.train_cfg.cache_gb = args.cache_gb
     config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None
     config.default_hooks.logger.interval, config.log_level = PERIOD, "ERROR"
 
@@ -127,6 +127,7 @@ def main() -> None:
     parser.add_argument("--model", default="simple_res18", help="a name in configs/_base_/models, such as hrnet_w32")
     parser.add_argument("--batch", type=int, default=32 if GPU else 16, help="of each stream")
     parser.add_argument("--seconds", type=float, default=5, help="to time each case for, at least")
+    parser.add_argument("--cache-gb", type=float, default=0, help="0: decode at every step, as for all of COCO")
     parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, NAME+graph uses a CUDA graph")
     parser.add_argument("--precisions", nargs="+", default=["auto", "float32"])
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)

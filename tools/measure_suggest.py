@@ -27,6 +27,7 @@ def main() -> None:
         files / "labeled_100.json", first, unlabeled=files / "unlabeled.json", steps=args.steps, val_share=0
     )
     chosen = {image.path.stem for image in read_labels(mmpose_semi.suggest(first, args.count, args.work_dir)).images}
+    test = np.array([instance.keypoints for instance in read_labels(files / "test.json").instances])
     known = {image.path.name for image in start.images}
     others = [image for image in truth.images if image.path.name not in known]
     additions = {
@@ -35,12 +36,12 @@ def main() -> None:
     }
     for name, images in additions.items():
         write_coco(replace(start, images=start.images + images), labels := args.work_dir / f"{name}.json")
-        result = mmpose_semi.train(
-            labels, args.work_dir / f"with_{name}", method="supervised", val=files / "test.json", steps=args.steps
-        )
-        print(
-            json.dumps(dict(picks=name, people=sum(len(image.instances) for image in images), test_error=result.error))
-        )
+        run, out = args.work_dir / f"with_{name}", args.work_dir / f"{name}_results.json"
+        mmpose_semi.train(labels, run, method="supervised", val_share=0, steps=args.steps)
+        mmpose_semi.predict(run, files / "test.json", out)
+        predicted = np.array([row["keypoints"] for row in json.loads(out.read_text())]).reshape(test.shape)
+        error = np.linalg.norm((predicted - test)[..., :2], axis=-1)[test[..., 2] > 0].mean()
+        print(f"{name}: {sum(len(image.instances) for image in images)} people added, test error {error:.2f} px")
 
 
 if __name__ == "__main__":
