@@ -73,7 +73,7 @@ def test_losses_and_gradients_match_one_plain_float32_backward(name, figures, tm
 def test_sspcms_loss_is_the_papers_equation(figures, tmp_path):
     """Written out in plain torch, with the occlusion and the warp off."""
     still = dict(model__occlusion=None, model__hard_warp=dict(rotate=0, scale=0), model__precision="float32")
-    runner, batch = ready(tiny_config("sspcm", figures, tmp_path, **still))
+    runner, batch = ready(tiny_config("sspcm", figures, tmp_path, model__unlabeled_weight=1, **still))
     method, task = runner.model, runner.model.task
     task.labeled_view = task.easy_view = task.plain_view
     for net in method.nets.values():

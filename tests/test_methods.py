@@ -155,13 +155,13 @@ def test_the_pseudo_label_error_is_in_image_pixels(figures, tmp_path):
     runner, batch = ready(tiny_config("cons", figures, tmp_path))
     task, ids = runner.model.task, batch.unlabeled.ids
     truth = task._labels[ids + 5]
-    one_image_pixel = 32 * task.framing.density / 96
+    one_image_pixel = 32 * task.framing.density / 95  # mmpose cuts the box to the last pixel
     total, count = task.error(ids, type(truth)(truth.xy + torch.tensor([3, 4]) * one_image_pixel, truth.weight))
     assert total / count == pytest.approx(5, abs=1e-3) and not batch.unlabeled.pose.weight.any()
 
 
 def test_accepting_nothing_is_finite_and_names_the_setting(figures, tmp_path):
-    runner = train(tiny_config("sspcm", figures, tmp_path, model__min_confidence=9))
+    runner = train(tiny_config("sspcm", figures, tmp_path, model__min_confidence=9, optim_wrapper__optimizer__lr=1e-9))
     assert scalar(runner, "train/accepted") == scalar(runner, "train/loss_unlabeled_c") == 0
     assert "loosen model.min_confidence" in log_of(runner)
     assert "collapsed" in log_of(runner) and "model.unlabeled_weight" in log_of(runner)

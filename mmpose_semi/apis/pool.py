@@ -21,9 +21,8 @@ from .detector import Detector
 from .sources import Frame, Sources, video_frames, whole_frame
 from .work_folder import WorkFolder
 
-THUMBNAIL = 32
-SAME_PICTURE = 12
-"""Two thumbnails show one picture if no pixel differs by more than this, which recompression stays under."""
+SAME_PICTURE = {32: 24, 128: 80}
+"""By side, the most that two thumbnails of one picture differ after recompression. The larger shows a small animal."""
 
 
 class KnownImages:
@@ -32,9 +31,7 @@ class KnownImages:
     def __init__(self, paths: Sequence[Path]) -> None:
         self._paths = {path.resolve() for path in paths}
         self._hints = {hint for path in paths for hint in (path.stem, path.stat().st_size)}
-        self._thumbnails = np.array([_thumbnail(read_image(path)) for path in paths], np.int16).reshape(
-            -1, THUMBNAIL**2
-        )
+        self._thumbnails = [_thumbnails(read_image(path)) for path in paths]
 
     def __contains__(self, frame: Frame) -> bool:
         if frame.number is None:
@@ -42,13 +39,16 @@ class KnownImages:
                 return True
             if not self._hints & {frame.path.stem, frame.path.stat().st_size}:
                 return False
-        return bool((np.abs(self._thumbnails - _thumbnail(frame.pixels)).max(1) <= SAME_PICTURE).any())
+        own, limits = _thumbnails(frame.pixels), SAME_PICTURE.values()
+        return any(
+            all(cv2.norm(a, b, cv2.NORM_INF) <= limit for a, b, limit in zip(own, known, limits, strict=True))
+            for known in self._thumbnails
+        )
 
 
-def _thumbnail(pixels: np.ndarray) -> np.ndarray:
-    return cv2.resize(
-        cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), (THUMBNAIL, THUMBNAIL), interpolation=cv2.INTER_AREA
-    ).ravel()
+def _thumbnails(pixels: np.ndarray) -> list[np.ndarray]:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY)
+    return [cv2.resize(grey, (side, side), interpolation=cv2.INTER_AREA) for side in SAME_PICTURE]
 
 
 def write_pool(
