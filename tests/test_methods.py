@@ -103,6 +103,15 @@ def test_after_50_steps_the_teacher_predicts_about_as_well_as_its_student(figure
     assert scalar(runner, "val/teacher/pose/error") == pytest.approx(scalar(runner, "val/student/pose/error"), rel=0.15)
 
 
+def test_a_target_neither_uses_nor_changes_the_teachers_running_statistics(figures, tmp_path):
+    runner, batch = ready(tiny_config("mean_teacher", figures, tmp_path))
+    method, layer = runner.model, runner.model.nets.teacher.backbone.bn1
+    view = method.mixed_view(batch)
+    layer.running_var.fill_(1e-9)
+    assert torch.equal(method.target("teacher", view).outputs[0], method.believe("student", view).outputs[0])
+    assert (layer.running_var == 1e-9).all() and not layer.training and layer.track_running_stats
+
+
 def test_the_teacher_hook_works_on_any_model():
     model = torch.nn.ModuleDict(dict(fast=torch.nn.BatchNorm1d(2), slow=torch.nn.BatchNorm1d(2)))
     runner = SimpleNamespace(model=model, iter=0, optim_wrapper=OptimWrapper(torch.optim.SGD(model.parameters(), 1)))

@@ -8,6 +8,7 @@ from mmengine.model import BaseModel, ModuleDict
 from mmengine.runner import CheckpointLoader, load_state_dict
 from mmpose.models import TopdownPoseEstimator
 from torch import Tensor
+from torch.nn.modules.batchnorm import _BatchNorm
 
 from ..codecs import Belief, build_codec, build_estimator
 from ..datasets.skeleton_checks import has_flip_pairs
@@ -82,6 +83,25 @@ class Networks(BaseModel):
 
     def believe(self, name: str, view: View) -> Belief:
         return Belief(run_estimator(self.nets[name], view.images, self.dtype_on(view.images.device)), view, self.codec)
+
+    @torch.no_grad()
+    def target(self, name: str, view: View) -> Belief:
+        """A belief to imitate as it stands, normalised by its batch as the student's is.
+
+        An EMA teacher's running statistics are left alone. They lag its weights, and at a high learning rate the
+        maps they give can explode and drag the student along.
+        """
+        pairs = zip(self.nets[name].modules(), self.nets[self.teachers.get(name, name)].modules(), strict=True)
+        layers = [
+            own for own, student in pairs if isinstance(own, _BatchNorm) and student.training and not own.training
+        ]
+        for layer in layers:
+            layer.training, layer.track_running_stats = True, False
+        try:
+            return self.believe(name, view)
+        finally:
+            for layer in layers:
+                layer.training, layer.track_running_stats = False, True
 
     def train(self, mode: bool = True) -> "Networks":
         super().train(mode)

@@ -1,6 +1,5 @@
 from typing import Any
 
-import torch
 from mmpose.registry import MODELS
 
 from ...structures import Batch, Pose, View
@@ -47,8 +46,7 @@ class Cons(Method):
             return
         yield from self.labeled_losses(batch.labeled)
         easy = self.task.easy_view(batch.unlabeled.canvas)
-        with torch.no_grad():
-            target = self.believe(self.headline, easy)
+        target = self.target(self.headline, easy)
         self.report_pseudo_labels(batch.unlabeled, pose := target.pose())
         for hard in self.hard_views(easy, pose, self.hard_views.draw_warp(easy)):
             yield {"unlabeled_student": self.unlabeled_weight * self.believe("student", hard).loss(target)}
@@ -56,8 +54,7 @@ class Cons(Method):
     def _mixed_losses(self, batch: Batch) -> Terms:
         assert self.student_view
         count, labels = len(batch.labeled.ids), batch.labeled.pose
-        with torch.no_grad():
-            target = self.believe(self.headline, self.mixed_view(batch))
+        target = self.target(self.headline, self.mixed_view(batch))
         self.report_pseudo_labels(batch.unlabeled, pose := target[count:].pose())
         canvas = View.cat([batch.labeled.canvas, batch.unlabeled.canvas])
         belief = self.believe("student", self.student_view(canvas, Pose.cat([labels, pose])))

@@ -66,7 +66,7 @@ class MDSs(Method):
         for index, (teacher, student) in enumerate(self.teachers.items()):
             pseudo = self.bank(batch.unlabeled.ids, teacher=1 - index)
             labels = Pose.cat([batch.labeled.pose, Pose(pseudo.xy, pseudo.weight * self.pseudo_label_weight)])
-            targets = [self.believe(teacher, view) for view in views]
+            targets = [self.target(teacher, view) for view in views]
             confidence = targets[0][len(batch.labeled.ids) :].pose(refine=False).weight
             self.report_pseudo_labels(batch.unlabeled, Pose(pseudo.xy, confidence), pseudo.weight)
             for view, target in zip(views, targets, strict=True):

@@ -25,7 +25,7 @@ class MeanTeacher(Method):
 
     def losses(self, batch: Batch) -> Terms:
         count, views = len(batch.labeled.ids), [self.mixed_view(batch) for _ in range(2)]
-        targets = [self.believe("teacher", view) for view in views]
+        targets = [self.target("teacher", view) for view in views]
         self.report_pseudo_labels(batch.unlabeled, targets[0][count:].pose())
         beliefs = [self.believe("student", view) for view in views]
         labeled = [belief[:count].pose_loss(batch.labeled.pose, per_target=True) for belief in beliefs]
