@@ -6,6 +6,7 @@ import pytest
 import torch
 from mmengine import Config
 from mmpose.apis import inference_topdown, init_model
+from mmpose.apis.inferencers import Pose2DInferencer
 from support import build_runner, dumped, finish, start_python, tiny_config, train
 
 from mmpose_semi.apis.export import export
@@ -37,6 +38,10 @@ def test_stock_mmpose_gives_the_same_keypoints_from_the_export(trained, figures,
     model = init_model(str(exported.config), str(exported.checkpoint), device="cpu")
     (sample,) = inference_topdown(model, str(figures / "images/val_1.jpg"), np.array([[0, 0, 95, 95]]))
     np.testing.assert_allclose(sample.pred_instances.keypoints[0], ours[0, :, :2], atol=0.05)
+
+    inferencer = Pose2DInferencer(str(exported.config), str(exported.checkpoint), det_model="whole_image")
+    (found,) = next(inferencer(str(figures / "images/val_1.jpg"), return_vis=True))["predictions"][0]
+    assert np.shape(found["keypoints"]) == (10, 2)
 
     plain = Config.fromfile(exported.config)
     plain.update(work_dir=str(tmp_path / "plain"), load_from=str(exported.checkpoint))

@@ -89,6 +89,8 @@ def _plain_config(source: Config, estimator: dict[str, Any], metainfo: dict[str,
     stock_metrics = [m for m in ([metrics] if isinstance(metrics, dict) else metrics) if m["type"] != "PoseErrorMetric"]
     plain = dict(
         default_scope="mmpose",
+        data_mode="topdown",  # mmpose's inferencers read this and the next
+        dataset_type=dataset["type"],
         model=model,
         test_dataloader=loader,
         test_evaluator=stock_metrics or [dict(type="CocoMetric", nms_mode="none")],
