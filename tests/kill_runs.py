@@ -16,6 +16,7 @@ import time
 from pathlib import Path
 
 from mmengine.config import config as config_module
+from mmengine.runner import runner as runner_module
 from support import METHODS, assert_identical, checkpoint_tensors, dumped, tiny_config
 from test_distributed import free_port
 from test_resume import LIVELY
@@ -24,7 +25,7 @@ import mmpose_semi  # noqa: F401
 from mmpose_semi.apis.figures import write_figures
 from mmpose_semi.stock_tools import run_stock_tool
 
-STEPS = 24
+STEPS = 30
 
 
 def start(config_file, ranks):
@@ -47,11 +48,17 @@ def start(config_file, ranks):
     return processes
 
 
+def saves_begun(config_file):
+    log = Path(f"{config_file}.log")
+    return log.read_text().count("Saving checkpoint") if log.exists() else 0
+
+
 def exit_codes(processes):
     return [os.waitstatus_to_exitcode(os.waitpid(process, 0)[1]) for process in processes]
 
 
 def main(wanted):
+    runner_module.collect_env = dict
     config_module.FormatCode = lambda text, **options: (text, False)  # it would take most of each run
     folder, chance = Path(tempfile.mkdtemp()), random.Random(0)
     write_figures(folder, dict(labeled=5, unlabeled=13, val=6))
@@ -59,12 +66,13 @@ def main(wanted):
     for done, (name, ranks) in enumerate(cases, 1):
         options = dict(LIVELY.get(name, {}), steps=STEPS, default_hooks__checkpoint__interval=2)
         whole, cut = (folder / f"{name}{ranks}_{part}" for part in ("whole", "cut"))
-        began = time.time()
         assert not any(exit_codes(start(dumped(tiny_config(name, folder, whole, **options)), ranks))), folder
-        seconds, config_file = time.time() - began, dumped(tiny_config(name, folder, cut, **options))
+        config_file = dumped(tiny_config(name, folder, cut, **options))
         while kills < wanted * done / len(cases):
-            processes = start(config_file, ranks)
-            time.sleep(chance.uniform(0.1, 0.75) * seconds)
+            saves, processes = saves_begun(config_file), start(config_file, ranks)
+            while saves_begun(config_file) == saves and not (cut / f"iter_{STEPS}.pth").exists():
+                time.sleep(0.001)  # or most kills would fall in the start-up
+            time.sleep(chance.uniform(0, 0.1))
             for process in processes:
                 os.kill(process, signal.SIGKILL)
             codes = exit_codes(processes)

@@ -8,6 +8,7 @@ _base_ = [
 model = dict(
     type="MDSs",
     views=1,
+    pseudo_label_weight=dict(weight=0.4, length=0.9),  # at full weight, a short run locks in its first mistakes
     unlabeled_weight=dict(weight=5, length=0.1),
     estimator=dict(head=dict(out_channels=_base_.num_keypoints)),
 )

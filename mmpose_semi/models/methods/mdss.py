@@ -22,7 +22,7 @@ class MDSs(Method):
     Args:
         pseudo_labels: Overrides for the ``UncertaintyPseudoLabelHead``.
         adversarial: Overrides for the ``ParameterAdversarialLoss``.
-        pseudo_label_weight: Of an accepted pseudo-label, against a true label's 1.
+        pseudo_label_weight: Of an accepted pseudo-label, against a true label's 1. It can be a ramp.
         views: Of each image in a step.
         cross_view: Also compare the student on each view with the teacher on the other views.
         relabel_views: The augmented views that both teachers see when they relabel.
@@ -41,7 +41,7 @@ class MDSs(Method):
         labeled_weight: float = 10.0,
         unlabeled_weight: WeightConfig = PAPER_RAMP,
         adversarial_weight: WeightConfig = ADVERSARIAL_RAMP,
-        pseudo_label_weight: float = 1.0,
+        pseudo_label_weight: WeightConfig = 1.0,
         views: int = 2,
         cross_view: bool = False,
         relabel_interval: Period = 0.05,
@@ -51,7 +51,7 @@ class MDSs(Method):
         super().__init__(estimator, labeled_weight, unlabeled_weight, **rest)
         self.bank = MODELS.build({"type": "UncertaintyPseudoLabelHead", **(pseudo_labels or {})})
         self.cosine = MODELS.build({"type": "ParameterAdversarialLoss", **(adversarial or {})})
-        self.adversarial_weight, self.pseudo_label_weight = build_weight(adversarial_weight), pseudo_label_weight
+        self.adversarial_weight, self.pseudo_label_weight = map(build_weight, (adversarial_weight, pseudo_label_weight))
         self.views, self.cross_view = views, cross_view
         self.relabel_interval, self.relabel_views = relabel_interval, relabel_views
 
@@ -65,7 +65,9 @@ class MDSs(Method):
         views, weight = [self.mixed_view(batch) for _ in range(self.views)], self.unlabeled_weight / self.views
         for index, (teacher, student) in enumerate(self.teachers.items()):
             pseudo = self.bank(batch.unlabeled.ids, teacher=1 - index)
-            labels = Pose.cat([batch.labeled.pose, Pose(pseudo.xy, pseudo.weight * self.pseudo_label_weight)])
+            labels = Pose.cat(
+                [batch.labeled.pose, Pose(pseudo.xy, pseudo.weight * self.pseudo_label_weight(self.progress))]
+            )
             targets = [self.target(teacher, view) for view in views]
             confidence = targets[0][len(batch.labeled.ids) :].pose(refine=False).weight
             self.report_pseudo_labels(batch.unlabeled, Pose(pseudo.xy, confidence), pseudo.weight)
