@@ -8,11 +8,17 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from experiments import TABLES, TASKS, Cell, full_length
+from experiments import SHORT, TABLES, TASKS, Cell, full_length
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "docs/results"
 Result = dict[str, Any]
+HEADLINE_TASKS = {
+    "flic": "FLIC people, 100 labels",
+    "mouse": "Mouse, 30 labels",
+    "pranav": "Pranav, 30 labels",
+    "flic-frames": "FLIC frames, 500 labels",
+}
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
@@ -67,19 +73,16 @@ def table(name: str) -> str:
 
 
 def headline() -> str:
-    rows = by_row(TABLES["recipe"])
-    body = []
-    for task, label in (
-        ("flic", "FLIC people, 100"),
-        ("mouse", "Mouse, 30"),
-        ("pranav", "Pranav, 30"),
-        ("flic-frames", "FLIC frames, 500"),
-    ):
-        found = [rows[task, method, "", TASKS[task].steps] for method in ("supervised", "default")]
-        body.append(
-            (label, *(_figure([result["test"]["error"] for result in results], 2) or "not run" for results in found))
-        )
-    return markdown_table(("Task, labels", "Labels alone (px)", "`default` (px)"), body)
+    """For each task, the longest runs in which both the control and the default recipe are finished."""
+    rows, body = by_row(TABLES["methods"]) | by_row(TABLES["recipe"]), []
+    for task, label in HEADLINE_TASKS.items():
+        for steps in (TASKS[task].steps, SHORT):
+            found = [rows.get((task, method, "", steps), []) for method in ("supervised", "default")]
+            if all(found):
+                errors = (_figure([result["test"]["error"] for result in results], 2) for results in found)
+                body.append((label, steps, *errors, min(map(len, found))))
+                break
+    return markdown_table(("Task", "Steps", "Labels alone (px)", "`default` (px)", "Seeds"), body)
 
 
 def plot(path: Path) -> None:
