@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-gpu lint
 
 demo: .venv/installed
 	$(BIN)/mmpose-semi demo
 
 test: .venv/installed
 	$(BIN)/python -m pytest -q -n 2 --dist worksteal
+
+test-gpu: .venv/installed
+	$(BIN)/python -m pytest -q -n 4 --gpu tests/test_gpu.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

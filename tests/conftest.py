@@ -5,7 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 
-def pytest_configure():
+def pytest_addoption(parser):
+    parser.addoption("--gpu", action="store_true", help="leave the GPU visible, for tests/test_gpu.py")
+
+
+def pytest_configure(config):
+    if not config.getoption("--gpu"):  # mmengine picks one device a process, and most tests expect exact CPU results
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the networks are tiny, and tests run side by side
     import mmpose_semi  # noqa: F401  (before any test imports mmpose)
 

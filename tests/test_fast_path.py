@@ -119,14 +119,3 @@ def test_accumulation_averages_the_steps_gradients(figures, tmp_path):
     runner.train()
     before, after = (torch.cat([p.flatten() for p in method.parameters()]) for method in (plain, runner.model))
     torch.testing.assert_close(after, before - gradient(plain))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("name", METHODS)
-def test_a_cuda_graph_trains_as_eager_steps_do(name, figures, tmp_path):
-    losses = []
-    for graph in (False, True):
-        runner, _ = ready(tiny_config(name, figures, tmp_path / str(graph), steps=40, train_cfg__cuda_graph=graph))
-        runner.train()
-        losses.append(runner.message_hub.get_scalar("train/loss").mean(10))
-    assert losses[1] == pytest.approx(losses[0], rel=0.1)

@@ -24,13 +24,15 @@ from mmpose_semi.bundled import configs_folder
 
 GPU = torch.cuda.is_available()
 PERIOD = 20 if GPU else 2
-"""Steps of warm-up, and between snapshots or relabellings, so that the timed steps include them."""
+"""Steps between snapshots or relabellings, so that the timed steps include them."""
+WARM_UP = 2 * PERIOD if GPU else PERIOD
+"""On a GPU, SSPCM captures its second graph after its first snapshot."""
 STOCK_AUGMENT = [dict(type="RandomFlip"), dict(type="RandomBBoxTransform")]
 Pass = tuple[torch.nn.Module, torch.Size, bool]
 
 
 class Stopwatch(Hook):
-    """Times whole periods after one of warm-up, until ``seconds`` are spent, and notes the passes of the last."""
+    """Times whole periods after the warm-up, until ``seconds`` are spent, and notes the passes of the last."""
 
     priority = "LOWEST"
 
@@ -48,7 +50,7 @@ class Stopwatch(Hook):
             net.backbone.register_forward_hook(note)
 
     def before_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:
-        if runner.iter >= PERIOD:
+        if runner.iter >= WARM_UP:
             self.waited += time.perf_counter() - self.step_end
             # Relabelling ran in an earlier hook. A period's last step logs, which does wait for the GPU.
             if self.check_sync and (runner.iter + 1) % PERIOD:
@@ -58,7 +60,7 @@ class Stopwatch(Hook):
         if self.check_sync:
             torch.cuda.set_sync_debug_mode("default")
         if (runner.iter + 1) % PERIOD == 0:
-            if runner.iter >= PERIOD:
+            if runner.iter >= WARM_UP:
                 self.periods.append(now() - self.start)
             runner.train_loop.stop_training = sum(self.periods) >= self.seconds
             self.last_passes, self.passes, self.start = self.passes, [], now()
@@ -81,7 +83,7 @@ def bare_seconds(passes: list[Pass], dtype: torch.dtype) -> float:
 
 def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, float]:
     is_stock = name == "stock"
-    config = bundled_config("supervised" if is_stock else name.removesuffix("+graph"), "coco-1k")
+    config = bundled_config("supervised" if is_stock else name.removesuffix("-eager"), "coco-1k")
     config.model.estimator = Config.fromfile(configs_folder() / f"_base_/models/{args.model}.py").model.estimator
     config.model.estimator.backbone.init_cfg, config.train_dataloader.batch_size = None, 2 * args.batch
     streams = config.train_dataloader.dataset
@@ -94,7 +96,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
     else:
         config.model.update({key: PERIOD for key in ("snapshot_interval", "relabel_interval") if key in config.model})
         config.model.update(precision=precision, **(dict(start=0, finish=0) if name == "default" else {}))
-        config.train_cfg.update(max_iters=10**5, cuda_graph=name.endswith("+graph"))
+        config.train_cfg.update(max_iters=10**5, cuda_graph=not name.endswith("-eager"))
         config.train_cfg.cache_gb = args.cache_gb
     config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None
     config.default_hooks.logger.interval, config.log_level = PERIOD, "ERROR"
@@ -111,7 +113,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
             memory=memory,
             between_steps=watch.waited / sum(watch.periods),
         )
-        if not is_stock and not name.endswith("+graph"):
+        if not is_stock and (not GPU or name.endswith("-eager")):  # a graph's passes call no hooks
             dtype = runner.model.dtype_on(runner.model.progress.device)
             result["bare"] = median(bare_seconds(passes, dtype) for _ in watch.periods) / PERIOD
         if name in ("stock", "cons"):  # one network each
@@ -128,7 +130,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=32 if GPU else 16, help="of each stream")
     parser.add_argument("--seconds", type=float, default=5, help="to time each case for, at least")
     parser.add_argument("--cache-gb", type=float, default=0, help="0: decode at every step, as for all of COCO")
-    parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, NAME+graph uses a CUDA graph")
+    parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, each also runs as NAME-eager")
     parser.add_argument("--precisions", nargs="+", default=["auto", "float32"])
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -137,15 +139,20 @@ def main() -> None:
         return
 
     cases = [("stock", "float32"), *([("stock", "amp")] if GPU else [])]
-    cases += [(method, precision) for precision in args.precisions for method in args.methods]
-    results = {case: in_new_process(*sys.argv[1:], "--measure", *case) for case in cases}
+    names = [method + kind for method in args.methods for kind in (("", "-eager") if GPU else ("",))]
+    cases += [(name, precision) for precision in args.precisions for name in names]
+    report({case: in_new_process(*sys.argv[1:], "--measure", *case) for case in cases}, args)
+
+
+def report(results: dict[tuple[str, str], dict[str, float]], args: argparse.Namespace) -> None:
     stock = [found["step"] / found["units"] for (name, _), found in results.items() if name == "stock"]
     rows = []
     for (name, precision), found in results.items():
-        units = found["units"] or results.get((name.removesuffix("+graph"), precision), {}).get("units", float("nan"))
+        eager = results.get((f"{name}-eager", precision), found)
+        units = eager["units"]
         speedups = " / ".join(f"{unit * units / found['step']:.2f}x" for unit in stock)
-        bare = f"{found['step'] / found['bare'] - 1:+.0%}" if "bare" in found else ""
-        figures = f"{units:.1f}", f"{found['step']:.3f}", speedups, bare, f"{found['between_steps']:.0%}"
+        bare = f"{found['step'] / eager['bare'] - 1:+.0%}" if "bare" in eager else ""
+        figures = f"{units:.1f}", f"{found['step']:.3g}", speedups, bare, f"{found['between_steps']:.0%}"
         rows.append((name, precision, *figures, f"{found['memory']:.2f}"))
     header = "Units", "Step (s)", "Against stock, per unit", "Over bare passes", "Loading, relabelling", "Peak (GB)"
     print(f"{hardware()}\n{args.model}, batch {args.batch} + {args.batch}\n")

@@ -1,42 +1,71 @@
+import warnings
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 import torch
+from mmengine.logging import print_log
 from torch import Tensor
 
 Result = TypeVar("Result")
 
 WARM_UP_STEPS = 3
+MEMORY_SHARE = 0.5
+"""A graph keeps its memory while validation takes more, and a step this large gains little from one."""
 
 
 class GraphedStep(Generic[Result]):
     """Replays a step's passes as one CUDA graph, which removes the cost of launching each kernel.
 
     The first steps of each phase run eagerly, on the stream of the capture: they are real steps, and they allocate
-    the gradients that the graph then adds to. Results are overwritten by the next call.
+    the gradients that the graph then adds to. A phase stays eager if they wait for the GPU or fill its memory.
+    Results are overwritten by the next call.
     """
 
     def __init__(self, step: Callable[..., Result]) -> None:
         self._step, self._stream = step, torch.cuda.Stream()
-        self._phase: Any = None
-        self._calls = 0
+        self._begin(None)
+
+    def _begin(self, phase: Any) -> None:
+        self._phase, self._calls = phase, 0
+        self._result: Any = None
+        self._obstacle: str | None = None
+        self.graph: torch.cuda.CUDAGraph | None = None
 
     def __call__(self, phase: Any, *inputs: Tensor) -> Result:
-        self._calls = self._calls + 1 if phase == self._phase else 1
-        self._phase = phase
+        if phase != self._phase:
+            self._begin(phase)
+        self._calls += 1
         if self._calls <= WARM_UP_STEPS:
-            self._stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(self._stream):
-                result = self._step(*inputs)
-            torch.cuda.synchronize()
-            return result
+            return self._rehearse(inputs)
         if self._calls == WARM_UP_STEPS + 1:
-            self._inputs = [tensor.clone() for tensor in inputs]
-            self._graph = torch.cuda.CUDAGraph()
-            # "thread_local": the loader's thread goes on pinning memory meanwhile.
-            with torch.cuda.graph(self._graph, stream=self._stream, capture_error_mode="thread_local"):
-                self._result = self._step(*self._inputs)
-        for static, tensor in zip(self._inputs, inputs, strict=True):
-            static.copy_(tensor)
-        self._graph.replay()
+            self._capture(inputs)
+        if self.graph is None:
+            return self._step(*inputs)
+        torch._foreach_copy_(self._inputs, inputs)
+        self.graph.replay()
         return self._result
+
+    def _rehearse(self, inputs: tuple[Tensor, ...]) -> Result:
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self._stream), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            torch.cuda.set_sync_debug_mode("warn")
+            try:
+                result = self._step(*inputs)
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
+        torch.cuda.synchronize()
+        waits = (f"{found.filename}:{found.lineno}" for found in caught if "a synchronizing" in str(found.message))
+        self._obstacle = next((f"{place} waits for the GPU" for place in waits), None)
+        if torch.cuda.max_memory_allocated() > MEMORY_SHARE * torch.cuda.mem_get_info()[1]:
+            self._obstacle = "a step takes most of the GPU's memory"
+        return result
+
+    def _capture(self, inputs: tuple[Tensor, ...]) -> None:
+        if self._obstacle:
+            print_log(f"training without a CUDA graph: {self._obstacle}", "current")
+            return
+        self._inputs, self.graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
+        # "thread_local": the loader's thread goes on pinning memory meanwhile.
+        with torch.cuda.graph(self.graph, stream=self._stream, capture_error_mode="thread_local"):
+            self._result = self._step(*self._inputs)

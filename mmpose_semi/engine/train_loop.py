@@ -26,7 +26,7 @@ from .step_log import StepLog
 from .streams import build_streams, epoch_steps
 from .teacher_hook import unwrapped
 
-RELABEL_BATCH = 16
+RELABEL_BATCH, RELABEL_PIXELS_ON_GPU = 16, 2**21
 
 
 @LOOPS.register_module()
@@ -36,7 +36,8 @@ class SemiTrainLoop(BaseLoop):
     Args:
         max_epochs: Passes over the unlabelled set, where ``max_iters`` is not given.
         cache_gb: Keep the decoded data on the device if it is no larger than this.
-        cuda_graph: Replay each step's passes as a CUDA graph. For one process on a GPU.
+        cuda_graph: In one process on a GPU, replay each step's passes as a CUDA graph. By default it is on for this
+            package's methods, which are known to do the same work at every step.
     """
 
     dataloader: Feeder
@@ -51,7 +52,7 @@ class SemiTrainLoop(BaseLoop):
         val_interval: int = 1000,
         val_begin: int = 1,
         cache_gb: float = 2.0,
-        cuda_graph: bool = False,
+        cuda_graph: bool | None = None,
     ) -> None:
         self.method = unwrapped(runner)
         if not isinstance(self.method, Method):
@@ -59,9 +60,10 @@ class SemiTrainLoop(BaseLoop):
         self.val_interval, self.val_begin = val_interval, val_begin
         self._iter, self.stop_training = 0, False
         self.device = self.method.progress.device
-        if cuda_graph and (self.device.type != "cuda" or runner.distributed):
-            raise UserError("train_cfg.cuda_graph needs a GPU and a single process")
-        self._graph = GraphedStep(self._passes) if cuda_graph else None
+        if cuda_graph is None:
+            cuda_graph = type(self.method).__module__.startswith("mmpose_semi.")
+        can_graph = self.device.type == "cuda" and not runner.distributed
+        self.graphed = GraphedStep(self._passes) if cuda_graph and can_graph else None
         dataset, sampler = build_streams(dataloader, self.method)
         self.max_iters = max_iters or round((max_epochs or 0) * epoch_steps(dataloader, sampler))
         if self.max_iters < 1:
@@ -169,10 +171,10 @@ class SemiTrainLoop(BaseLoop):
         scale = optimizer.scale_loss(torch.ones((), device=self.device))
         if hasattr(optimizer, "loss_scaler"):
             scale = optimizer.loss_scaler.scale(scale)
-        results = self._graph(self.method.phase, scale, *canvases) if self._graph else self._passes(scale, *canvases)
+        results = self.graphed(self.method.phase, scale, *canvases) if self.graphed else self._passes(scale, *canvases)
         with optimizer.optim_context(model):
             end = model(mode="join") if self.runner.distributed else scale.detach().requires_grad_()
-            optimizer.update_params(end, zero_kwargs=dict(set_to_none=self._graph is None))
+            optimizer.update_params(end, zero_kwargs=dict(set_to_none=self.graphed is None))
         return results
 
     def _passes(self, scale: Tensor, *canvases: Tensor) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
@@ -189,6 +191,8 @@ class SemiTrainLoop(BaseLoop):
         sampler = self.dataloader.sampler
         index = sampler.unlabeled_ids(start, stop)[sampler.rank :: sampler.world_size] + sampler.sizes[0]
         size = max(RELABEL_BATCH, sum(sampler.counts))
+        if self.device.type == "cuda":  # where launching a small batch costs more than computing it
+            size = max(size, RELABEL_PIXELS_ON_GPU // max(self.method.codec.input_size) ** 2)
         for canvases in self.dataloader.read(index[first : first + size] for first in range(0, len(index), size)):
             yield self.method.task.unlabeled(*canvases)
 
