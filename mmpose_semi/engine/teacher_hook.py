@@ -33,7 +33,7 @@ class DualTeacherHook(Hook):
         return min(self.max_decay, (1 + update) / (10 + update))
 
     def before_train(self, runner: Runner) -> None:
-        if runner.iter == 0:
+        if runner.iter == 0 and self.pairs:  # a method starts its own
             for teacher, student in self._modules(runner):
                 blend_into(teacher, student, 1)
 
