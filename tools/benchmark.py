@@ -39,7 +39,7 @@ class Stopwatch(Hook):
     def __init__(self, seconds: float, check_sync: bool) -> None:
         self.passes: list[Pass] = []
         self.periods: list[float] = []
-        self.seconds, self.check_sync, self.waited = seconds, check_sync, 0.0
+        self.seconds, self.check_sync, self.waited, self.memory = seconds, check_sync, 0.0, 0.0
 
     def before_train(self, runner: Runner) -> None:
         for net in getattr(runner.model, "nets", {"stock": runner.model}).values():
@@ -64,6 +64,8 @@ class Stopwatch(Hook):
                 self.periods.append(now() - self.start)
             runner.train_loop.stop_training = sum(self.periods) >= self.seconds
             self.last_passes, self.passes, self.start = self.passes, [], now()
+        if runner.iter < WARM_UP or not GPU:  # on a GPU, each line of the log resets the peak
+            self.memory = max(self.memory, peak_gb())
         self.step_end = time.perf_counter()
 
 
@@ -95,7 +97,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
         config.optim_wrapper.type = "AmpOptimWrapper" if precision == "amp" else "OptimWrapper"
     else:
         config.model.update({key: PERIOD for key in ("snapshot_interval", "relabel_interval") if key in config.model})
-        config.model.update(precision=precision, **(dict(start=0, finish=0) if name == "default" else {}))
+        config.model.update(precision=precision, **(dict(start=0, finish=0) if name.startswith("default") else {}))
         config.train_cfg.update(max_iters=10**5, cuda_graph=not name.endswith("-eager"))
         config.train_cfg.cache_gb = args.cache_gb
     config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None
@@ -105,7 +107,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
         runner = Runner.from_cfg(config)
         runner.register_hook(watch := Stopwatch(args.seconds, check_sync=GPU and not is_stock))
         runner.train()
-        passes, memory = watch.last_passes, peak_gb()
+        passes, memory = watch.last_passes, watch.memory
         units = sum(shape[0] * (3 if backward else 1) for _, shape, backward in passes) / args.batch / PERIOD
         result = dict(
             step=median(watch.periods) / PERIOD,

@@ -6,9 +6,14 @@ from typing import Any
 
 RIVALS = ("mean_teacher", "cons", "dual", "mdss", "sspcm", "multiaugs")
 SEEDS = (0, 1, 2)
-SHORT = 600
+SHORT = {"flic": 1000, "mouse": 600, "pranav": 600}
 """The steps of the tables that compare all methods, and of the papers' claims."""
-WEIGHT_FACTORS = (0.3, 3.0)
+WEIGHT_FACTORS = (0.3, 1.0, 3.0)
+FULL_TIME = dict(supervised=9000, cons=5000, mean_teacher=2400, dual=2400, multiaugs=1600, sspcm=1500, mdss=1400)
+"""The steps on FLIC that take about as long on a CPU as the default recipe's run."""
+FLIC_WEIGHTS = dict(mean_teacher=0.3, mdss=0.3)
+"""The factors that did best on validation in the short runs."""
+HEADLINE_TASKS = ("flic", "mouse", "pranav", "flic-frames")
 
 _LABELS = "train_dataloader.dataset.labeled.ann_file"
 
@@ -24,12 +29,12 @@ class Task:
 
 
 TASKS = {
-    "mouse": Task("mouse", (192, 192), 1300),
-    "pranav": Task("pranav", (224, 224), 1300),
+    "mouse": Task("mouse", (192, 192), 2000),
+    "pranav": Task("pranav", (224, 224), 1600),
     "flic": Task("flic", (128, 128), 5000),
     "flic-400": Task("flic", (128, 128), 5000, {_LABELS: "annotations/labeled_400.json"}),
     "flic-all": Task("flic", (128, 128), 5000, {_LABELS: "annotations/labeled_all.json"}),
-    "flic-frames": Task("flic_frames", (224, 160), 2200),
+    "flic-frames": Task("flic_frames", (224, 160), 2300),
 }
 
 
@@ -46,7 +51,7 @@ class Cell:
 
     task: str
     method: str
-    steps: int = SHORT
+    steps: int
     input_size: tuple[int, int] = (128, 128)
     seed: int = 0
     variant: str = ""
@@ -65,37 +70,51 @@ def full_length(task: str, method: str, seed: int = 0) -> Cell:
     return Cell(task, method, TASKS[task].steps, TASKS[task].input_size, seed)
 
 
+def short(task: str, method: str, **settings: Any) -> Cell:
+    return Cell(task, method, SHORT[task], **settings)
+
+
+def weighted(cell: Cell, factor: float) -> Cell:
+    return cell if factor == 1 else replace(cell, variant=f"weight x{factor:g}", weight_factor=factor)
+
+
 def _recipe() -> Iterator[Cell]:
     for seed in SEEDS:
-        for task in TASKS:
-            yield full_length(task, "supervised", seed)
-            if task not in ("flic-400", "flic-all"):
-                yield full_length(task, "default", seed)
+        yield from (full_length(task, method, seed) for task in HEADLINE_TASKS for method in ("supervised", "default"))
+
+
+def _gap() -> Iterator[Cell]:
+    for seed in SEEDS:
+        yield from (short("flic", "supervised", seed=seed), full_length("flic", "supervised", seed))
+        for task in ("flic", "flic-400", "flic-all"):
+            yield Cell(task, "supervised", FULL_TIME["supervised"], seed=seed)
+        yield full_length("flic", "default", seed)
 
 
 def _methods() -> Iterator[Cell]:
-    for task in ("mouse", "flic", "pranav"):
-        yield from (Cell(task, method, seed=seed) for seed in SEEDS for method in ("supervised", "default"))
-        yield from (Cell(task, method) for method in RIVALS)
+    for task in SHORT:
+        yield from (short(task, method, seed=seed) for seed in SEEDS for method in ("supervised", "default"))
+        yield from (weighted(short(task, method), factor) for method in RIVALS for factor in WEIGHT_FACTORS)
 
 
-def _weights() -> Iterator[Cell]:
-    for method in RIVALS:
-        yield Cell("flic", method)
-        yield from (Cell("flic", method, variant=f"weight x{f}", weight_factor=f) for f in WEIGHT_FACTORS)
+def _race() -> Iterator[Cell]:
+    yield from (weighted(Cell("flic", name, FULL_TIME[name]), FLIC_WEIGHTS.get(name, 1)) for name in RIVALS)
+    for seed in SEEDS:
+        yield Cell("flic", "cons", FULL_TIME["cons"], seed=seed)  # the best rival
+        yield from (Cell("flic", "default", steps, seed=seed) for steps in (SHORT["flic"], 2000, TASKS["flic"].steps))
 
 
 def _harm() -> Iterator[Cell]:
     for seed in SEEDS:
-        yield from (Cell("mouse", method, seed=seed) for method in ("supervised", "default"))
-        yield from (
-            Cell("mouse", "default", seed=seed, variant=f"half {junk}", junk=junk) for junk in ("flic", "blank")
-        )
+        yield from (full_length("mouse", method, seed) for method in ("supervised", "default"))
+        for junk in ("flic", "blank"):
+            yield replace(full_length("mouse", "default", seed), variant=f"half {junk}", junk=junk)
 
 
 def _claims() -> Iterator[Cell]:
     def cell(method: str, variant: str = "", **settings: Any) -> Cell:
-        return Cell("flic", method, variant=variant, options={f"model.{key}": value for key, value in settings.items()})
+        options = {f"model.{key}": value for key, value in settings.items()}
+        return short("flic", method, variant=variant, options=options)
 
     for select in ("uncertainty", "confidence", "both"):  # each accepts the best 30% of every keypoint
         rule = dict(select=select, threshold=1e9, top_k=0.3, confidence_quantile=0.5 if select == "both" else 0)
@@ -112,7 +131,7 @@ def _claims() -> Iterator[Cell]:
 
 def _estimators() -> Iterator[Cell]:
     yield from (
-        Cell("mouse", method, variant="mmpose's augmentation", options={"stock_augment": True})
+        short("mouse", method, variant="mmpose's augmentation", options={"stock_augment": True})
         for method in ("stock", "supervised")
     )
     narrow = dict(downsample_times=3, stage_channels=(256, 64, 64, 64), stage_blocks=(1,) * 4, feat_channel=64)
@@ -139,7 +158,8 @@ def _estimators() -> Iterator[Cell]:
 TABLES = {
     "recipe": list(_recipe()),
     "methods": list(_methods()),
-    "weights": list(_weights()),
+    "gap": list(_gap()),
+    "race": list(_race()),
     "harm": list(_harm()),
     "claims": list(_claims()),
     "estimators": list(_estimators()),

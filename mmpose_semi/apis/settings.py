@@ -48,5 +48,5 @@ def derive_rotation(labels: Labels) -> float:
 
 def derive_steps(input_size: tuple[int, int], instances: int) -> int:
     """More for more data, within about the same time for any input size."""
-    wanted = 1200 + instances
+    wanted = 1900 + instances
     return 100 * round(min(wanted, MAX_STEPS * MIN_AREA / (input_size[0] * input_size[1])) / 100)

@@ -13,12 +13,18 @@ class RunLengthLR(_ParamScheduler):
     Args:
         warmup: The share over which it rises linearly.
         drops: The shares at which it falls tenfold. Without them, it falls along a cosine to 0.
+        cooldown: In place of either, it stays level and then falls linearly to 0 over this last share.
     """
 
     def __init__(
-        self, optimizer: Any, warmup: float = 0.1, drops: Sequence[float] | None = None, **options: Any
+        self,
+        optimizer: Any,
+        warmup: float = 0.1,
+        drops: Sequence[float] | None = None,
+        cooldown: float | None = None,
+        **options: Any,
     ) -> None:
-        self.warmup, self.drops = warmup, drops
+        self.warmup, self.drops, self.cooldown = warmup, drops, cooldown
         super().__init__(optimizer, "lr", **options)
 
     def _get_value(self) -> list[float]:
@@ -26,6 +32,8 @@ class RunLengthLR(_ParamScheduler):
         done = self.last_step / length
         if done < self.warmup:
             factor = min(1, (self.last_step + 1) / (self.warmup * length))
+        elif self.cooldown:
+            factor = min(1, max(0, 1 - done) / self.cooldown)
         elif self.drops is not None:
             factor = 0.1 ** sum(done >= drop for drop in self.drops)
         else:

@@ -10,7 +10,7 @@ from ..method import Method, ReadUnlabeled, Terms
 from ..networks import Config
 from ..task import Task
 
-HARDER = (dict(type="RandomWarp", rotate=20, scale=0.1), dict(type="JointCutout", count=3))
+HARDER = (dict(type="RandomWarp", rotate=35, scale=0.25), dict(type="JointCutout", count=3))
 LONGEST_START, LONGEST_FINISH = 600, 300
 """In steps. A teacher is useful by then, and a longer finish would unlearn what the unlabelled images taught."""
 
@@ -37,12 +37,12 @@ class Default(Method):
     def __init__(
         self,
         estimator: Config,
-        min_confidence: float = 0.4,
+        min_confidence: float = 0.35,
         max_disagreement: float = 8.0,
         harder: Sequence[Config] = HARDER,
         start: float = 0.2,
         finish: float = 0.2,
-        unlabeled_weight: float = 0.4,
+        unlabeled_weight: float = 1.2,
         **rest: Any,
     ) -> None:
         super().__init__(estimator, unlabeled_weight=unlabeled_weight, **rest)
