@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .apis.suggest import suggest
     from .apis.train import train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["check", "demo", "export", "predict", "suggest", "train"]
 
 

@@ -6,6 +6,7 @@ from mmpose.registry import HOOKS, MODELS, TRANSFORMS
 from support import blank_view, tiny_estimator
 from torch.nn.utils import parameters_to_vector
 
+from mmpose_semi.engine.schedule import RunLengthLR
 from mmpose_semi.models import GaussianRamp, ParameterAdversarialLoss, PreActHourglass, UncertaintyPseudoLabelHead
 from mmpose_semi.structures import Pose
 from mmpose_semi.transforms import SSCO, CutMix, Cutout, JointCutout
@@ -124,3 +125,21 @@ def test_ramps():
 @pytest.mark.parametrize(("keypoints", "parameters"), [(9, 9_705_371), (2, 9_696_390)])
 def test_the_hourglass_has_the_papers_size(keypoints, parameters):
     assert sum(parameter.numel() for parameter in PreActHourglass(keypoints).parameters()) == parameters
+
+
+@pytest.mark.parametrize(
+    ("shape", "expected"),
+    [
+        ({}, [1, (1 + math.sqrt(0.5)) / 2, 0.5, (1 - math.sqrt(0.5)) / 2]),
+        (dict(drops=(0.5, 0.7)), [1, 1, 0.1, 0.01]),
+        (dict(cooldown=0.5), [1, 1, 0.8, 0.4]),
+    ],
+)
+def test_the_learning_rate_follows_the_share_of_the_run(shape, expected):
+    optimizer = torch.optim.SGD([torch.zeros(1, requires_grad=True)], lr=1)
+    schedule, rates = RunLengthLR(optimizer, warmup=0.2, end=10, by_epoch=False, **shape), []
+    for _ in range(10):
+        rates.append(optimizer.param_groups[0]["lr"])
+        optimizer.step()
+        schedule.step()
+    assert rates[0] == 0.5 and rates[2::2] == pytest.approx(expected)

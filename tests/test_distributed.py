@@ -66,7 +66,7 @@ def test_the_launch_script_runs_two_nodes(figures, tmp_path):
         )
         for node in range(2)
     ]
-    output = "".join(map(finish, nodes))
+    output = "".join(map(finish, reversed(nodes)))  # if the second fails, the first waits for minutes
     assert "GPU number: 2" in output and "teacher2/pose/error" in output and (tmp_path / "run/iter_4.pth").exists()
 
 

@@ -11,6 +11,8 @@ from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_map
 
+from mmpose_semi.engine.runner_setup import step_in_memory_order
+
 WAITING = ("_local_scalar_dense", "nonzero", "masked_select", "unique", "lift_fresh", "equal", "linalg_inv")
 
 
@@ -119,3 +121,17 @@ def test_accumulation_averages_the_steps_gradients(figures, tmp_path):
     runner.train()
     before, after = (torch.cat([p.flatten() for p in method.parameters()]) for method in (plain, runner.model))
     torch.testing.assert_close(after, before - gradient(plain))
+
+
+def test_stepping_in_memory_order_changes_neither_weights_nor_optimiser_state():
+    plain = torch.nn.Sequential(torch.nn.Conv2d(16, 32, 3), torch.nn.Conv2d(32, 16, 1))
+    nets = [copy.deepcopy(plain).to(memory_format=torch.channels_last) for _ in range(2)]
+    optimizers = [torch.optim.AdamW(net.parameters(), lr=0.1, fused=True) for net in nets]
+    step_in_memory_order(optimizers[1])
+    for images in torch.randn(3, 2, 16, 5, 5):
+        for net, optimizer in zip(nets, optimizers, strict=True):
+            net(images).square().mean().backward()
+            optimizer.step()
+            optimizer.zero_grad(set_to_none=False)
+    torch.testing.assert_close(*(net.state_dict() for net in nets), rtol=0, atol=0, check_stride=True)
+    torch.testing.assert_close(*(optimizer.state_dict()["state"] for optimizer in optimizers), check_stride=True)

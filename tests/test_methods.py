@@ -134,6 +134,16 @@ def test_the_default_recipe_accepts_only_agreement_and_ends_on_the_labels(figure
     assert accepted(model__max_disagreement=0)[2:8] == [0] * 6
 
 
+def test_a_short_default_run_weighs_its_pseudo_labels_less(figures, tmp_path):
+    losses = []
+    for steps in (400, 1600, 5000):
+        runner, batch = ready(tiny_config("default", figures, tmp_path, steps=steps, **ACCEPT_ALL["default"]))
+        runner.model.refresh(0, None)
+        torch.manual_seed(0)
+        losses.append(runner.model.backward_step(batch, torch.ones(()))[0]["unlabeled_student"].item())
+    assert losses[1] > 0 and losses == pytest.approx([losses[1] / 4, losses[1], losses[1]])
+
+
 def test_sspcm_trains_through_two_epochs_with_a_smaller_c(figures, tmp_path):
     config = tiny_config("sspcm", figures, tmp_path, steps=14, model__snapshot_interval="epoch")
     config.model.update(estimator=tiny_estimator(width=8), estimators=dict(c=tiny_estimator()), min_confidence=-1)

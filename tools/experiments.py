@@ -13,7 +13,13 @@ FULL_TIME = dict(supervised=9000, cons=5000, mean_teacher=2400, dual=2400, multi
 """The steps on FLIC that take about as long on a CPU as the default recipe's run."""
 FLIC_WEIGHTS = dict(mean_teacher=0.3, mdss=0.3)
 """The factors that did best on validation in the short runs."""
-HEADLINE_TASKS = ("flic", "mouse", "pranav", "flic-frames")
+HEADLINE_TASKS = {
+    "flic": "FLIC people, 100 labels",
+    "mouse": "Mouse, 30 labels",
+    "pranav": "Pranav, 30 labels",
+    "flic-frames": "FLIC frames, 500 labels",
+}
+TIMED_TABLES = ("recipe", "methods", "gap", "race")
 
 _LABELS = "train_dataloader.dataset.labeled.ann_file"
 
@@ -64,6 +70,11 @@ class Cell:
     def name(self) -> str:
         variant = "-".join("".join(c if c.isalnum() or c == "." else " " for c in self.variant).split())
         return "_".join(filter(None, (self.task, self.method, variant, f"{self.steps}steps", f"seed{self.seed}")))
+
+    @property
+    def timing(self) -> str:
+        """Names the cells of the timed tables that take equally long."""
+        return f"{TASKS[self.task].base}_{self.method}_{self.steps}steps"
 
 
 def full_length(task: str, method: str, seed: int = 0) -> Cell:
@@ -117,7 +128,7 @@ def _claims() -> Iterator[Cell]:
         return short("flic", method, variant=variant, options=options)
 
     for select in ("uncertainty", "confidence", "both"):  # each accepts the best 30% of every keypoint
-        rule = dict(select=select, threshold=1e9, top_k=0.3, confidence_quantile=0.5 if select == "both" else 0)
+        rule = dict(select=select, threshold=1e9, top_k=0.3, confidence_quantile=0.3 if select == "both" else 0)
         yield cell("mdss", f"best 30% by {select}", pseudo_labels=rule)
     yield cell("mdss")
     yield from (cell("mdss", f"adversarial weight {w}", adversarial_weight=w) for w in (0, 5e-6, 0.005))

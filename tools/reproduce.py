@@ -12,8 +12,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from experiments import TABLES, Cell
-from result_tables import RESULTS, ROOT, write_docs
+from experiments import TABLES, TIMED_TABLES, Cell
+from result_tables import MINUTES, RESULTS, ROOT, write_docs
 
 
 def main() -> None:
@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="run only the cells whose names match this regular expression")
     parser.add_argument("--list", action="store_true", help="print the cells that are still to run")
     parser.add_argument("--docs", action="store_true", help="only write the docs from the stored results")
+    parser.add_argument("--time", action="store_true", help="only time the rows, on a machine that is idle")
     parser.add_argument("--work-dir", type=Path, default=ROOT / "work_dirs/reproduce")
     parser.add_argument("--cell", help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -31,8 +32,10 @@ def main() -> None:
     if args.cell:
         _run_here(cells[args.cell], args.work_dir / args.cell)
         return
+    if args.time:
+        _time_rows(args.work_dir / "timing")
     failed = []
-    for name in () if args.docs else cells:
+    for name in () if args.docs or args.time else cells:
         if re.search(args.only, name) and not (RESULTS / f"{name}.json").exists():
             print(name, flush=True)
             if not args.list and not _run_in_new_process(name, args.work_dir):
@@ -52,6 +55,17 @@ def _run_in_new_process(name: str, work_dir: Path) -> bool:
             return True  # another copy is at it
         command = [sys.executable, __file__, "--cell", name, "--work-dir", str(work_dir)]
         return subprocess.run(command, stdout=output, stderr=output).returncode == 0
+
+
+def _time_rows(work_dir: Path) -> None:
+    from measuring import hardware
+    from time_cell import estimate_minutes
+
+    from mmpose_semi.formats.files import write_text
+
+    cells = {cell.timing: cell for table in TIMED_TABLES for cell in TABLES[table]}
+    minutes = {name: round(estimate_minutes(cell, work_dir), 2) for name, cell in cells.items()}
+    write_text(MINUTES, json.dumps(dict(hardware=hardware(), **minutes), indent=1) + "\n")
 
 
 def _run_here(cell: Cell, work_dir: Path) -> None:

@@ -4,111 +4,124 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from experiments import SHORT, TABLES, TASKS, Cell, full_length
+from experiments import HEADLINE_TASKS, RIVALS, TABLES, TASKS, TIMED_TABLES, WEIGHT_FACTORS, Cell
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS = ROOT / "docs/results"
-Result = dict[str, Any]
-HEADLINE_TASKS = {
-    "flic": "FLIC people, 100 labels",
-    "mouse": "Mouse, 30 labels",
-    "pranav": "Pranav, 30 labels",
-    "flic-frames": "FLIC frames, 500 labels",
-}
+MINUTES = RESULTS / "minutes.json"
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
 
 
-def stored(cell: Cell) -> Result | None:
-    path = RESULTS / f"{cell.name}.json"
-    return json.loads(path.read_text()) if path.exists() else None
+def _stored(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_text()) if path.exists() else {}
 
 
-def by_row(cells: list[Cell]) -> dict[tuple[str, str, str, int], list[Result]]:
-    """The finished seeds of each row."""
-    rows: dict[tuple[str, str, str, int], list[Result]] = defaultdict(list)
-    for cell in cells:
-        rows[cell.task, cell.method, cell.variant, cell.steps] += filter(None, [stored(cell)])
-    return dict(sorted(rows.items(), key=lambda row: list(TASKS).index(row[0][0])))
+@dataclass(frozen=True)
+class Row:
+    """The finished seeds of cells that differ in nothing else."""
+
+    cell: Cell
+    results: list[dict[str, Any]]
+
+    def scores(self, split: str = "test", key: str = "error") -> list[float]:
+        return [result[split][key] for result in self.results]
+
+    def figure(self, split: str = "test", key: str = "error") -> str:
+        values, digits = self.scores(split, key), 2 if key == "error" else 3
+        if not values:
+            return "not run"
+        return f"{mean(values):.{digits}f}" + (f" ± {stdev(values):.{digits}f}" if len(values) > 1 else "")
+
+    def logged(self, key: str, form: str) -> str:
+        values = [result[key] for result in self.results if key in result]
+        return format(mean(values), form) if values else ""
+
+    @property
+    def minutes(self) -> float:
+        return _stored(MINUTES).get(self.cell.timing, float("nan"))
 
 
-def _figure(values: list[float], digits: int) -> str:
-    if not values:
-        return ""
-    return f"{mean(values):.{digits}f}" + (f" ± {stdev(values):.{digits}f}" if len(values) > 1 else "")
+def rows_of(table: str) -> list[Row]:
+    rows: dict[str, Row] = {}
+    for cell in TABLES[table]:
+        row = rows.setdefault(replace(cell, seed=0).name, Row(cell, []))
+        row.results.extend(filter(None, [_stored(RESULTS / f"{cell.name}.json")]))
+    return sorted(rows.values(), key=lambda row: list(TASKS).index(row.cell.task))
 
 
-def _columns(results: list[Result], split: str) -> list[Any]:
-    if not results:
-        return ["not run", *[""] * 6]
-    scores = [_figure([result[split][key] for result in results], digits) for key, digits in (("error", 2), ("pck", 3))]
-    logged = [
-        format(mean(result[key] for result in results), form) if key in results[0] else ""
-        for key, form in (("unlabeled_loss", ".1e"), ("accepted", ".0%"), ("pseudo_error", ".2f"))
-    ]
-    return [*scores, *logged, f"{mean(result['cpu_seconds'] for result in results) / 60:.1f}", len(results)]
+def _by_method(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.cell.task, row.cell.method].append(row)
+    return groups
+
+
+def best_on_validation(rows: list[Row]) -> Row:
+    return min(rows, key=lambda row: mean(row.scores("val") or [float("inf")]))
 
 
 def table(name: str) -> str:
-    """The weights are chosen by this table, so it shows validation scores; every other shows test scores."""
-    rows, split = by_row(TABLES[name]), "val" if name == "weights" else "test"
-    header = "Task", "Method", "Steps", f"Error, {split} (px)", "PCK@0.2", "Unlabelled loss", "Accepted"
+    rows, timed = rows_of(name), name in TIMED_TABLES
+    if name == "methods":
+        rows = [best_on_validation(weights) for weights in _by_method(rows).values()]
+    header = "Task", "Method", "Steps", "Error (px)", "PCK@0.2", "Accepted", "Pseudo-label error (px)", "Seeds"
     body = [
-        (task, f"`{method}` {variant}".strip(), steps, *_columns(results, split))
-        for (task, method, variant, steps), results in rows.items()
-        if results
+        (
+            *(row.cell.task, f"`{row.cell.method}` {row.cell.variant}".strip(), row.cell.steps),
+            *(row.figure(), row.figure(key="pck"), row.logged("accepted", ".0%"), row.logged("pseudo_error", ".2f")),
+            *(len(row.results), *[f"{row.minutes:.1f}"] * timed),
+        )
+        for row in rows
     ]
-    missing = defaultdict(list)
-    for (task, method, variant, _), results in rows.items():
-        if not results:
-            missing[task].append(f"`{method}` {variant}".strip())
-    parts = [markdown_table((*header, "Pseudo-label error (px)", "Core minutes", "Seeds"), body)] if body else []
-    return "\n\n".join(parts + [f"Not run on {task}: {'; '.join(names)}." for task, names in missing.items()])
+    return markdown_table((*header, *["Minutes"] * timed), body)
+
+
+def weights() -> str:
+    groups = _by_method(rows_of("methods")).items()
+    body = [
+        (task, f"`{name}`", *(row.figure("val") for row in rows)) for (task, name), rows in groups if name in RIVALS
+    ]
+    return markdown_table(("Task", "Method", *(f"x{factor:g}" for factor in WEIGHT_FACTORS)), body)
 
 
 def headline() -> str:
-    """For each task, the longest runs in which both the control and the default recipe are finished."""
-    rows, body = by_row(TABLES["methods"]) | by_row(TABLES["recipe"]), []
-    for task, label in HEADLINE_TASKS.items():
-        for steps in (TASKS[task].steps, SHORT):
-            found = [rows.get((task, method, "", steps), []) for method in ("supervised", "default")]
-            if all(found):
-                errors = (_figure([result["test"]["error"] for result in results], 2) for results in found)
-                body.append((label, steps, *errors, min(map(len, found))))
-                break
-    return markdown_table(("Task", "Steps", "Labels alone (px)", "`default` (px)", "Seeds"), body)
+    rows, body = _by_method(rows_of("recipe")), []
+    for task, title in HEADLINE_TASKS.items():
+        (control,), (ours,) = rows[task, "supervised"], rows[task, "default"]
+        body.append((title, control.figure(), ours.figure(), f"{ours.minutes:.0f}"))
+    return markdown_table(("Task", "Labels alone (px)", "`default` (px)", "Minutes on 2 cores"), body)
 
 
 def plot(path: Path) -> None:
+    """Each point is a finished run."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots(subplot_kw=dict(xlabel="training time (core minutes)", ylabel="validation error (px)"))
-    for label, cell in {
-        "default, 100 labels": full_length("flic", "default"),
-        "supervised, 100 labels": full_length("flic", "supervised"),
-        "supervised, 400 labels": full_length("flic-400", "supervised"),
-        "supervised, 3,694 labels": full_length("flic-all", "supervised"),
-        **{f"{cell.method}, {cell.steps} steps": cell for cell in TABLES["weights"] if not cell.variant},
-    }.items():
-        if result := stored(cell):
-            _, seconds, errors = zip(*result["curve"], strict=True)
-            axes.plot([value / 60 for value in seconds], errors, marker=".", label=label)
-    if axes.lines:
-        axes.set(title="FLIC people", xlim=0)
-        axes.legend(frameon=False, fontsize=8)
-        axes.spines[["top", "right"]].set_visible(False)
-        figure.savefig(path, dpi=110)
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
+    axes = figure.subplots(subplot_kw=dict(xlabel="training time on 2 cores (minutes)", ylabel="test error (px)"))
+    tuned = [best_on_validation(rows) for (task, _), rows in _by_method(rows_of("methods")).items() if task == "flic"]
+    for (task, method), rows in _by_method([*rows_of("race"), *rows_of("gap"), *tuned]).items():
+        points = sorted({(row.minutes, mean(row.scores())) for row in rows if row.results})
+        label = method + {"flic-400": ", 400 labels", "flic-all": ", 3,694 labels"}.get(task, "")
+        style = dict(color="black", linewidth=2.5) if method == "default" else {}
+        if method == "supervised":
+            style = dict(color="grey", linestyle="--", marker={"flic-400": "^", "flic-all": "v"}.get(task, "o"))
+        axes.plot(*zip(*points, strict=True), **{"marker": "o", "markersize": 4, "label": label, **style})
+    axes.set(title="FLIC people, 100 labels", xlim=0, ylim=(4.5, 12))
+    figure.legend(frameon=False, fontsize=8, loc="outside right center")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
 
 
 def write_docs() -> None:
-    blocks = {name: table(name) for name in TABLES} | {"headline": headline()}
+    blocks = {name: table(name) for name in TABLES} | {"weights": weights(), "headline": headline()}
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         text = page.read_text()
         filled = re.sub(

@@ -1,13 +1,11 @@
 """Trains and scores one cell of the results tables."""
 
 import json
-import time
 from pathlib import Path
 from typing import Any
 
 import measuring  # isort: skip  (it must come before mmpose)
 import numpy as np
-import torch
 from experiments import TASKS, Cell
 from mmengine import Config
 from mmengine.hooks import Hook
@@ -25,34 +23,20 @@ STOCK_AUGMENT = [
 
 
 class Recorder(Hook):
-    """Keeps the training time, without validation, and the validation curve in the checkpoint, to survive a kill."""
+    """Keeps the last figures of the unlabelled stream and of validation in the checkpoint, to survive a kill."""
 
     priority = "LOW"
 
     def before_train(self, runner: Runner) -> None:
-        self.record = runner.message_hub.get_info("record") or dict(seconds=0.0, cpu_seconds=0.0, curve=[])
+        self.record = runner.message_hub.get_info("record") or {}
         runner.message_hub.update_info("record", self.record)
-        self.after_val(runner)
-
-    def after_val(self, runner: Runner) -> None:
-        self.since = time.perf_counter(), time.process_time()
 
     def after_train_iter(self, runner: Runner, *_: Any, **__: Any) -> None:
-        self.record["seconds"] += time.perf_counter() - self.since[0]
-        self.record["cpu_seconds"] += time.process_time() - self.since[1]
-        logged = {key.removeprefix("train/"): buffer for key, buffer in runner.message_hub.log_scalars.items()}
-        if "accepted" in logged:  # the last values, also of a method that ends on the labels alone
-            self.record.update(
-                {key: float(logged[key].current()) for key in ("accepted", "pseudo_error") if key in logged}
-            )
-            terms = [float(buffer.mean(50)) for key, buffer in logged.items() if key.startswith("loss_unlabeled")]
-            self.record.update({"unlabeled_loss": float(np.mean(terms))} if terms else {})
-        self.after_val(runner)
+        for key in ("accepted", "pseudo_error"):
+            if f"train/{key}" in runner.message_hub.log_scalars:
+                self.record[key] = float(runner.message_hub.get_scalar(f"train/{key}").current())
 
     def after_val_epoch(self, runner: Runner, metrics: Any = None) -> None:
-        self.record["curve"].append(
-            [runner.iter, round(self.record["cpu_seconds"], 1), round(metrics["pose/error"], 3)]
-        )
         self.record["val"] = dict(error=metrics["pose/error"], pck=metrics["pose/PCK"])
 
 
@@ -79,7 +63,7 @@ def cell_config(cell: Cell, work_dir: Path) -> Config:
     if cell.junk:
         _add_junk(config.train_dataloader.dataset.unlabeled, cell.junk, work_dir)
     config.merge_from_dict(options)
-    config.train_cfg.update(max_iters=cell.steps, val_interval=max(300, cell.steps // 5))
+    config.train_cfg.update(max_iters=cell.steps, val_interval=cell.steps)
     config.default_hooks.checkpoint.update(interval=300, max_keep_ckpts=1)
     config.update(work_dir=str(work_dir), resume=True, randomness=dict(seed=cell.seed))
     return measuring.stock_twin(config, STOCK_AUGMENT, cell.steps) if cell.method == "stock" else config
@@ -111,4 +95,4 @@ def run_cell(cell: Cell, work_dir: Path) -> dict[str, Any]:
     runner._has_loaded = True  # test the weights that training ended with
     scores = runner.test()
     test = dict(error=scores["pose/error"], pck=scores["pose/PCK"])
-    return dict(recorder.record, test=test, threads=torch.get_num_threads(), hardware=measuring.hardware())
+    return dict(recorder.record, test=test, hardware=measuring.hardware())

@@ -70,6 +70,21 @@ def fit_optimizer(runner: Runner, method: Method, device: torch.device) -> None:
                 config.pop(key, None)
 
 
+def step_in_memory_order(optimizer: torch.optim.Optimizer) -> None:
+    """On a CPU, fused Adam copies every channels-last tensor out and back. Show it views that need no copy."""
+    parameters = (parameter for group in optimizer.param_groups if group.get("fused") for parameter in group["params"])
+    weights = [parameter for parameter in parameters if parameter.ndim == 4 and not parameter.is_contiguous()]
+
+    def permute(*axes: int) -> None:
+        for weight in weights:
+            for tensor in (weight, weight.grad, *optimizer.state.get(weight, {}).values()):
+                if tensor is not None and tensor.ndim == 4:
+                    tensor.data = tensor.data.permute(axes)
+
+    optimizer.register_step_pre_hook(lambda *_: permute(0, 2, 3, 1))
+    optimizer.register_step_post_hook(lambda *_: permute(0, 3, 1, 2))
+
+
 def keep_freed_memory() -> None:
     """By default glibc returns every large tensor to the kernel, and faulting it in again costs a CPU run dearly."""
     if platform.libc_ver()[0] == "glibc":

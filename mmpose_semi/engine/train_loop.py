@@ -21,7 +21,7 @@ from ..structures import Stream
 from .cuda_graph import GraphedStep
 from .feeder import Canvases, Feeder
 from .ranks import StopRequest, average_over_ranks, running_statistics
-from .runner_setup import fit_hooks, fit_optimizer, keep_freed_memory
+from .runner_setup import fit_hooks, fit_optimizer, keep_freed_memory, step_in_memory_order
 from .step_log import StepLog
 from .streams import build_streams, epoch_steps
 from .teacher_hook import unwrapped
@@ -120,6 +120,7 @@ class SemiTrainLoop(BaseLoop):
                     break
         runner.call_hook("after_train_epoch")
         runner.call_hook("after_train")
+        barrier()  # a rank that exits while gloo's threads still hold its last exchange can abort
         return runner.model
 
     @property
@@ -137,6 +138,7 @@ class SemiTrainLoop(BaseLoop):
             self.method.start()
         if self.device.type == "cpu":
             keep_freed_memory()
+            step_in_memory_order(runner.optim_wrapper.optimizer)
         runner.model.train()
         self._statistics = running_statistics(self.method) if runner.distributed else []
         self._log_intervals = [hook.interval for hook in runner.hooks if isinstance(hook, LoggerHook)] or [50]

@@ -13,6 +13,8 @@ from ..task import Task
 HARDER = (dict(type="RandomWarp", rotate=35, scale=0.25), dict(type="JointCutout", count=3))
 LONGEST_START, LONGEST_FINISH = 600, 300
 """In steps. A teacher is useful by then, and a longer finish would unlearn what the unlabelled images taught."""
+FULL_WEIGHT_STEPS = 1600
+"""A shorter run's teacher stays imprecise, so its unlabelled weight is lowered in proportion."""
 
 
 @MODELS.register_module()
@@ -66,9 +68,10 @@ class Default(Method):
         labeled, pseudo = batch.labeled, self._pseudo_labels(batch.unlabeled)
         views = self.task.labeled_view(labeled.canvas, labeled.pose), self.hard_view(batch.unlabeled.canvas, pseudo)
         belief, count = self.believe("student", View.cat(views)), len(labeled.ids)
+        weight = self.unlabeled_weight * min(1, self.task.max_iters / FULL_WEIGHT_STEPS)
         yield {
             "labeled_student": self.labeled_weight * belief[:count].pose_loss(labeled.pose),
-            "unlabeled_student": self.unlabeled_weight * belief[count:].pose_loss(pseudo),
+            "unlabeled_student": weight * belief[count:].pose_loss(pseudo),
         }
 
     def _pseudo_labels(self, stream: Stream) -> Pose:

@@ -1,0 +1,63 @@
+"""Estimates a cell's training time on this machine from a few of its steps."""
+
+import uuid
+from collections import defaultdict
+from itertools import islice
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import measuring  # isort: skip  (it must come before mmpose)
+from experiments import Cell
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from run_cell import cell_config
+
+from mmpose_semi.engine.ranks import StopRequest
+
+WARM_UP, TIMED = 4, 12
+"""Steps of each phase. They end before a short run's first relabelling, which is timed apart."""
+STRETCHES = 20
+"""Relabelling and snapshots recur this many times a run."""
+
+
+class _Timed(Exception):
+    """Ends the run, and carries its estimated seconds."""
+
+
+class _Sampler(Hook):
+    priority = "LOWEST"
+
+    def before_train(self, runner: Runner) -> None:
+        loop, steps = runner.train_loop, runner.max_iters
+        phases: dict[Any, list[int]] = defaultdict(list)
+        for step in range(steps):
+            loop.method.refresh(step, lambda *_: iter(()))
+            phases[loop.method.phase].append(step)
+        seconds = sum(len(phase) * self._step_seconds(loop, phase[0] + 1) for phase in phases.values())
+        start = measuring.now()
+        for step in range(steps // 2, steps // 2 + steps // STRETCHES):
+            loop.method.refresh(step, loop.read_unlabeled)
+        raise _Timed(seconds + (measuring.now() - start) * (STRETCHES - 1))
+
+    def _step_seconds(self, loop: Any, first: int) -> float:
+        loop._iter, seconds = first, []
+        for canvases in islice(loop.dataloader.from_step(first), WARM_UP + TIMED):
+            start = measuring.now()
+            loop._run_iter(canvases, StopRequest())
+            seconds.append(measuring.now() - start)
+        return median(seconds[WARM_UP:])
+
+
+def estimate_minutes(cell: Cell, work_dir: Path) -> float:
+    config = cell_config(cell, work_dir)
+    config.update(resume=False, log_level="ERROR")
+    config.default_hooks.checkpoint = None
+    config.experiment_name = config.visualizer.name = uuid.uuid4().hex  # mmengine keeps loggers by name
+    runner = Runner.from_cfg(config)
+    runner.register_hook(_Sampler())
+    try:
+        runner.train()
+    except _Timed as timed:
+        return timed.args[0] / 60
+    raise AssertionError("the run was not stopped")
