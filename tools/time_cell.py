@@ -28,7 +28,7 @@ class _Timed(Exception):
 class _Sampler(Hook):
     priority = "LOWEST"
 
-    def before_train(self, runner: Runner) -> None:
+    def before_train_epoch(self, runner: Runner) -> None:
         loop, steps = runner.train_loop, runner.max_iters
         phases: dict[Any, list[int]] = defaultdict(list)
         for step in range(steps):

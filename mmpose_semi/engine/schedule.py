@@ -12,8 +12,9 @@ class RunLengthLR(_ParamScheduler):
 
     Args:
         warmup: The share over which it rises linearly.
-        drops: The shares at which it falls tenfold. Without them, it falls along a cosine to 0.
-        cooldown: In place of either, it stays level and then falls linearly to 0 over this last share.
+        drops: The shares at which it falls tenfold.
+        cooldown: Without ``drops``, it stays level and then falls linearly to 0 over this last share. Without either,
+            it falls along a cosine to 0.
     """
 
     def __init__(
@@ -32,10 +33,10 @@ class RunLengthLR(_ParamScheduler):
         done = self.last_step / length
         if done < self.warmup:
             factor = min(1, (self.last_step + 1) / (self.warmup * length))
-        elif self.cooldown:
-            factor = min(1, max(0, 1 - done) / self.cooldown)
         elif self.drops is not None:
             factor = 0.1 ** sum(done >= drop for drop in self.drops)
+        elif self.cooldown:
+            factor = min(1, max(0, 1 - done) / self.cooldown)
         else:
             factor = (1 + math.cos(math.pi * (done - self.warmup) / (1 - self.warmup))) / 2
         return [value * factor for value in self.base_values]
