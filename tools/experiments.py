@@ -109,10 +109,12 @@ def _methods() -> Iterator[Cell]:
 
 
 def _race() -> Iterator[Cell]:
-    yield from (weighted(Cell("flic", name, FULL_TIME[name]), FLIC_WEIGHTS.get(name, 1)) for name in RIVALS)
-    for seed in SEEDS:
-        yield Cell("flic", "cons", FULL_TIME["cons"], seed=seed)  # the best rival
-        yield from (Cell("flic", "default", steps, seed=seed) for steps in (SHORT["flic"], 2000, TASKS["flic"].steps))
+    for name in RIVALS:
+        for seed in SEEDS if name == "cons" else SEEDS[:1]:  # the best rival
+            yield weighted(Cell("flic", name, FULL_TIME[name], seed=seed), FLIC_WEIGHTS.get(name, 1))
+    # 2,900 steps take just under half of that rival's time.
+    for steps, seeds in ((SHORT["flic"], SEEDS), (2000, SEEDS), (2900, SEEDS[:2]), (TASKS["flic"].steps, SEEDS)):
+        yield from (Cell("flic", "default", steps, seed=seed) for seed in seeds)
 
 
 def _harm() -> Iterator[Cell]:
