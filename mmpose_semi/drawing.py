@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from .formats.skeleton import Skeleton
+from .data import Instance, Skeleton
 
 _SHIFT = 4  # OpenCV takes sub-pixel positions as integers with this many fractional bits
 _FAR = 1 << 20  # points are clipped to this, since OpenCV's coordinates have 32 bits
@@ -44,6 +44,21 @@ def draw_pose(
         for radius, fill in ((2 * width + 2, (0, 0, 0)), (2 * width + 1, colors[index])):
             cv2.circle(image, points[index], radius << _SHIFT, fill, cv2.FILLED, cv2.LINE_AA, _SHIFT)
     return image
+
+
+def close_up(
+    image: np.ndarray, skeleton: Skeleton, coloured: Instance, white: Instance | None = None, side: int = 280
+) -> np.ndarray:
+    """A square around a subject, with one of its poses in colour over another in white."""
+    known = np.vstack([pose.labeled_xy for pose in (coloured, white) if pose])
+    extent = max(1.4 * np.ptp(known, axis=0).max(), min(image.shape[:2]) / 4)
+    zoom, centre = side / extent, (known.min(0) + known.max(0)) / 2
+    shift = side / 2 - zoom * centre
+    tile = cv2.warpAffine(image, np.column_stack([zoom * np.eye(2), shift]), (side, side))
+    for pose, color in ((white, _WHITE), (coloured, None)):
+        if pose:
+            draw_pose(tile, pose.keypoints * (zoom, zoom, 1) + (*shift, 0), skeleton, color=color)
+    return tile
 
 
 def fit_into(image: np.ndarray, width: int, height: int) -> np.ndarray:

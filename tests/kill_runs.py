@@ -17,12 +17,10 @@ from pathlib import Path
 
 from mmengine.config import config as config_module
 from mmengine.runner import runner as runner_module
-from support import METHODS, assert_identical, checkpoint_tensors, dumped, tiny_config
-from test_distributed import free_port
-from test_resume import LIVELY
+from support import LIVELY, METHODS, assert_identical, checkpoint_tensors, dumped, free_port, tiny_config
 
 import mmpose_semi  # noqa: F401
-from mmpose_semi.apis.figures import write_figures
+from mmpose_semi.datasets.figures import write_figures
 from mmpose_semi.stock_tools import run_stock_tool
 
 STEPS = 30

@@ -1,18 +1,29 @@
 """Tiny models and configs for the tests."""
 
 import copy
+import hashlib
 import json
 import os
+import resource
+import signal
+import socket
 import subprocess
 import sys
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from mmengine import Config
+from mmengine.hooks import Hook
 from mmengine.registry import init_default_scope
 from mmengine.runner import Runner
 
+from mmpose_semi.cli import main
+from mmpose_semi.models.config_files import without_pretrained
+from mmpose_semi.runs.options import TrainOptions
+from mmpose_semi.runs.resuming import begin_or_go_on
+from mmpose_semi.runs.work_folder import WorkFolder
 from mmpose_semi.stock_tools import stock_tool
 from mmpose_semi.structures import View, Warp
 
@@ -117,7 +128,7 @@ def dumped(config):
 def start_python(*arguments, **environment):
     return subprocess.Popen(
         [sys.executable, *map(str, arguments)],
-        env={**os.environ, **environment},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -146,3 +157,97 @@ def edited_copy(path, target, edit):
     edit(document)
     Path(target).write_text(json.dumps(document))
     return str(target)
+
+
+LIVELY = dict(
+    mdss=dict(model__pseudo_labels=dict(threshold=200), model__relabel_interval=2),
+    sspcm=dict(model__min_confidence=0, model__snapshot_interval=2),
+    default=dict(model__min_confidence=0, model__max_disagreement=200),
+)
+
+
+class Signal(Hook):
+    def __init__(self, step):
+        self.step = step
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        if batch_idx + 1 == self.step:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+
+ACCEPT_ALL = dict(
+    sspcm=dict(model__min_confidence=-1),
+    mdss=dict(model__pseudo_labels=dict(threshold=1e9)),
+    default=dict(model__min_confidence=-1, model__max_disagreement=1e9, model__start=0, model__finish=0),
+)
+
+
+def free_port():
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        return str(listener.getsockname()[1])
+
+
+def gradient(method):
+    return torch.cat([p.grad.flatten() for name in method.students for p in method.nets[name].parameters()])
+
+
+STOCK = stock_tool("train").parents[1] / "configs/body_2d_keypoint"
+HEATMAP = "topdown_heatmap/coco/td-hm_{}-210e_coco-256x192.py"
+RTMPOSE = "rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py"
+HOURGLASS = "topdown_heatmap/coco/td-hm_hourglass52_8xb32-210e_coco-256x256.py"
+
+
+def stock_estimator(path):
+    estimator = without_pretrained(Config.fromfile(STOCK / path).model.to_dict())
+    estimator["head"]["out_channels"] = 10
+    if path == HOURGLASS:
+        stages = dict(downsample_times=2, stage_channels=(256, 16, 16), stage_blocks=(1,) * 3, feat_channel=16)
+        estimator["backbone"].update(stages, num_stacks=2)
+        estimator["head"].update(num_stages=2, in_channels=16)
+    return estimator
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def contents(folder):
+    return {path: hashlib.md5(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
+
+
+def options(project, **changes):
+    """For a ``train`` of a few steps on the ``project`` fixture."""
+    return dict(labels=project / "annotations/val.json", base=project / "base.py", steps=4) | changes
+
+
+def prepared(work_dir, **settings):
+    """A work folder as ``train`` has it before its first step."""
+    folder = WorkFolder(work_dir)
+    with folder.claimed():
+        begin_or_go_on(folder, TrainOptions(work_dir=work_dir, **settings))
+    return folder
+
+
+def images_of(folder, role):
+    file = WorkFolder(getattr(folder, "path", folder)).file_of(role)
+    return read_json(file)["images"] if file.exists() else []
+
+
+def names_of(folder, role):
+    return {Path(image["file_name"]).name for image in images_of(folder, role)}
+
+
+def command(*arguments):
+    return main(list(map(str, arguments)))
+
+
+@contextmanager
+def disk_full_at(size):
+    """No file can grow past this many bytes."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

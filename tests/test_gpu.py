@@ -11,23 +11,27 @@ import pytest
 import torch
 from mmpose.apis import inference_topdown, init_model
 from support import (
+    ACCEPT_ALL,
+    HEATMAP,
+    HOURGLASS,
+    LIVELY,
     METHODS,
     ROOT,
+    RTMPOSE,
+    Signal,
     assert_identical,
     build_runner,
     checkpoint_tensors,
     dumped,
+    free_port,
+    gradient,
     log_of,
     ready,
     scalar,
+    stock_estimator,
     tiny_config,
     train,
 )
-from test_distributed import free_port
-from test_estimators import HEATMAP, HOURGLASS, RTMPOSE, stock_estimator
-from test_fast_path import gradient
-from test_methods import ACCEPT_ALL
-from test_resume import LIVELY, Signal
 
 import mmpose_semi
 from mmpose_semi.models.task import Task

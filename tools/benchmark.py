@@ -14,11 +14,11 @@ from statistics import median
 from typing import Any
 
 import torch
-from measuring import METHODS, bundled_config, hardware, in_new_process, now, peak_gb, stock_twin
+from benchmarks.measuring import METHODS, bundled_config, hardware, in_new_process, now, peak_gb, stock_twin
+from benchmarks.result_tables import markdown_table
 from mmengine import Config
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
-from result_tables import markdown_table
 
 from mmpose_semi.bundled import configs_folder
 

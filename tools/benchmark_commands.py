@@ -10,12 +10,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from measuring import hardware
+from benchmarks.measuring import hardware
+from benchmarks.result_tables import markdown_table
 from mmpose.apis.inferencers import Pose2DInferencer
-from result_tables import markdown_table
 
 import mmpose_semi
-from mmpose_semi.apis.console import quietly
+from mmpose_semi.console import quietly
 from mmpose_semi.formats.coco import write_coco
 from mmpose_semi.formats.labels import read_labels
 from mmpose_semi.formats.video import list_videos, read_frames
@@ -45,6 +45,7 @@ def time_commands(project: Path, folder: Path, factor: int) -> dict[str, str]:
             "train", "--labels", labels, "--unlabeled", video, "--work-dir", run, "--steps", 1
         ),
         "predict --render": seconds_of("predict", run, video, "--out", folder / "a.csv", "--render", folder / "a.mp4"),
+        "evaluate": seconds_of("evaluate", run, "--labels", labels),
         "suggest --count 10": seconds_of("suggest", run, "--count", 10, "--out", folder / "next"),
     }
 

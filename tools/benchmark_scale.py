@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from measuring import bundled_config, hardware, in_new_process, peak_gb
+from benchmarks.measuring import bundled_config, hardware, in_new_process, peak_gb
 from mmengine import Config
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmpose_semi.bundled import configs_folder
+from mmpose_semi.models.methods.mdss import Measurement
 from mmpose_semi.structures import Stream
 
 
@@ -43,10 +44,10 @@ def relabelling(config: Config, instances: int = 150_000, keypoints: int = 17) -
     task.sampler.sizes, task.flip_indices, task.max_iters = (30, instances), torch.arange(keypoints), 10**9
     method.relabel_interval, blank, before = "epoch", torch.zeros(0), resident_gb()
 
-    def measure(stream: Stream) -> torch.Tensor:
+    def measure(stream: Stream) -> Measurement:
         xy = torch.randn(len(stream.ids), keypoints, 2, 6, 2)
         uncertainty = method.bank.measure(xy[..., 0, :], xy[..., 1:, :])
-        return torch.cat([xy[..., 0, :].flatten(2), xy[..., 0, 0], uncertainty], 2)
+        return Measurement(xy[..., 0, :], xy[..., 0, 0], uncertainty)
 
     def read(start: int, stop: int) -> Any:
         return (Stream(ids, blank, blank) for ids in torch.arange(instances).split(64))

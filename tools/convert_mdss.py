@@ -8,12 +8,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from mmpose_semi.data import Frame, Instance, Labels, Skeleton
 from mmpose_semi.errors import UserError
 from mmpose_semi.formats.coco import write_coco
 from mmpose_semi.formats.files import read_json
 from mmpose_semi.formats.images import list_images, read_image, write_image
-from mmpose_semi.formats.records import Instance, LabeledImage, Labels
-from mmpose_semi.formats.skeleton import Skeleton
 
 VAL_SIZE = 100
 Points = dict[str, list[list[float]]]
@@ -77,7 +76,7 @@ def convert(release: Path, out: Path, source: Source, with_images: bool) -> None
         for stem in stems:
             xy = ((np.array(points[stem], float) + 0.5) * source.zoom - 0.5).round(2)
             keypoints = np.column_stack([xy, np.full(len(xy), 2)]) * (split != "unlabeled")
-            images.append(LabeledImage(out / "images" / f"{stem}.jpg", *source.size, [Instance(keypoints)]))
+            images.append(Frame(out / "images" / f"{stem}.jpg", *source.size, [Instance(keypoints)]))
             if with_images and not images[-1].path.exists():
                 if stem not in originals:
                     raise UserError(f"{folder}: has no image named {stem}. Add the images, or pass --no-images.")

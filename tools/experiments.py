@@ -21,8 +21,6 @@ HEADLINE_TASKS = {
 }
 TIMED_TABLES = ("recipe", "methods", "gap", "race")
 
-_LABELS = "train_dataloader.dataset.labeled.ann_file"
-
 
 @dataclass(frozen=True)
 class Task:
@@ -31,15 +29,15 @@ class Task:
     base: str
     input_size: tuple[int, int]
     steps: int
-    options: dict[str, Any] = field(default_factory=dict)
+    labels: str | None = None  # in the place of the config's
 
 
 TASKS = {
     "mouse": Task("mouse", (192, 192), 2000),
     "pranav": Task("pranav", (224, 224), 1600),
     "flic": Task("flic", (128, 128), 5000),
-    "flic-400": Task("flic", (128, 128), 5000, {_LABELS: "annotations/labeled_400.json"}),
-    "flic-all": Task("flic", (128, 128), 5000, {_LABELS: "annotations/labeled_all.json"}),
+    "flic-400": Task("flic", (128, 128), 5000, "annotations/labeled_400.json"),
+    "flic-all": Task("flic", (128, 128), 5000, "annotations/labeled_all.json"),
     "flic-frames": Task("flic_frames", (224, 160), 2300),
 }
 
@@ -65,6 +63,7 @@ class Cell:
     weight_factor: float = 1.0
     junk: str | None = None
     estimator: str | None = None
+    start_from: "Cell | None" = None
 
     @property
     def name(self) -> str:
@@ -100,6 +99,13 @@ def _gap() -> Iterator[Cell]:
         for task in ("flic", "flic-400", "flic-all"):
             yield Cell(task, "supervised", FULL_TIME["supervised"], seed=seed)
         yield full_length("flic", "default", seed)
+
+
+def _going_on() -> Iterator[Cell]:
+    earlier, fresh = full_length("flic", "default"), full_length("flic-400", "default")
+    yield fresh
+    yield replace(fresh, steps=fresh.steps // 3)
+    yield replace(fresh, steps=fresh.steps // 3, variant="from 100 labels", start_from=earlier)
 
 
 def _methods() -> Iterator[Cell]:
@@ -172,6 +178,7 @@ TABLES = {
     "recipe": list(_recipe()),
     "methods": list(_methods()),
     "gap": list(_gap()),
+    "going_on": list(_going_on()),
     "race": list(_race()),
     "harm": list(_harm()),
     "claims": list(_claims()),

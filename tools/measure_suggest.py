@@ -1,7 +1,6 @@
 """Add suggested or random frames to FLIC's 100 labels, with their true labels, and compare the models on test."""
 
 import argparse
-import json
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +26,6 @@ def main() -> None:
         files / "labeled_100.json", first, unlabeled=files / "unlabeled.json", steps=args.steps, val_share=0
     )
     chosen = {image.path.stem for image in read_labels(mmpose_semi.suggest(first, args.count, args.work_dir)).images}
-    test = np.array([instance.keypoints for instance in read_labels(files / "test.json").instances])
     known = {image.path.name for image in start.images}
     others = [image for image in truth.images if image.path.name not in known]
     additions = {
@@ -36,11 +34,8 @@ def main() -> None:
     }
     for name, images in additions.items():
         write_coco(replace(start, images=start.images + images), labels := args.work_dir / f"{name}.json")
-        run, out = args.work_dir / f"with_{name}", args.work_dir / f"{name}_results.json"
-        mmpose_semi.train(labels, run, method="supervised", val_share=0, steps=args.steps)
-        mmpose_semi.predict(run, files / "test.json", out)
-        predicted = np.array([row["keypoints"] for row in json.loads(out.read_text())]).reshape(test.shape)
-        error = np.linalg.norm((predicted - test)[..., :2], axis=-1)[test[..., 2] > 0].mean()
+        mmpose_semi.train(labels, run := args.work_dir / f"with_{name}", val_share=0, steps=args.steps)
+        error = mmpose_semi.evaluate(run, files / "test.json").overall.error
         print(f"{name}: {sum(len(image.instances) for image in images)} people added, test error {error:.2f} px")
 
 

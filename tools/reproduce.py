@@ -6,14 +6,14 @@ The data lies under $MMPOSE_SEMI_DATA.
 
 import argparse
 import fcntl
-import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+from benchmarks.result_tables import write_docs
+from benchmarks.results import MINUTES, ROOT, store, stored
 from experiments import TABLES, TIMED_TABLES, Cell
-from result_tables import MINUTES, RESULTS, ROOT, write_docs
 
 
 def main() -> None:
@@ -30,13 +30,13 @@ def main() -> None:
         parser.error(f"no table is named {unknown.pop()}")
     cells = {cell.name: cell for table in args.tables or TABLES for cell in TABLES[table]}
     if args.cell:
-        _run_here(cells[args.cell], args.work_dir / args.cell)
+        _run_here(cells[args.cell], args.work_dir)
         return
     if args.time:
         _time_rows(args.work_dir / "timing")
     failed = []
     for name in () if args.docs or args.time else cells:
-        if re.search(args.only, name) and not (RESULTS / f"{name}.json").exists():
+        if re.search(args.only, name) and name not in stored():
             print(name, flush=True)
             if not args.list and not _run_in_new_process(name, args.work_dir):
                 failed.append(name)
@@ -58,23 +58,18 @@ def _run_in_new_process(name: str, work_dir: Path) -> bool:
 
 
 def _time_rows(work_dir: Path) -> None:
-    from measuring import hardware
-    from time_cell import estimate_minutes
-
-    from mmpose_semi.formats.files import write_text
+    from benchmarks.measuring import hardware
+    from benchmarks.time_cell import estimate_minutes
 
     cells = {cell.timing: cell for table in TIMED_TABLES for cell in TABLES[table]}
     minutes = {name: round(estimate_minutes(cell, work_dir), 2) for name, cell in cells.items()}
-    write_text(MINUTES, json.dumps(dict(hardware=hardware(), **minutes), indent=1) + "\n")
+    store(MINUTES, dict(hardware=hardware(), **minutes))
 
 
 def _run_here(cell: Cell, work_dir: Path) -> None:
-    from run_cell import run_cell
+    from benchmarks.run_cell import run_cell
 
-    from mmpose_semi.formats.files import write_text
-
-    rounded = json.loads(json.dumps(run_cell(cell, work_dir)), parse_float=lambda text: float(f"{float(text):.5g}"))
-    write_text(RESULTS / f"{cell.name}.json", json.dumps(rounded) + "\n")
+    store(cell.name, run_cell(cell, work_dir))
 
 
 if __name__ == "__main__":

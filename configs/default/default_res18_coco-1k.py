@@ -1,10 +1,3 @@
 # No published figure. Ours: not run.
-_base_ = [
-    "../_base_/datasets/coco_1k.py",
-    "../_base_/models/simple_res18.py",
-    "../_base_/schedules/epochs_100.py",
-    "../_base_/runtime.py",
-]
-model = dict(type="Default", estimator=dict(head=dict(out_channels=_base_.num_keypoints)))
-train_cfg = dict(max_epochs=70)
-param_scheduler = [dict(type="RunLengthLR", warmup=0, drops=(50 / 70, 60 / 70))]
+_base_ = "../_base_/protocols/coco_1k_70_epochs.py"
+model = dict(type="Default")

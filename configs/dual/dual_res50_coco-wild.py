@@ -1,10 +1,3 @@
 # Published: 73.9 AP. Ours: not run.
-_base_ = [
-    "../_base_/datasets/coco_wild.py",
-    "../_base_/models/simple_res50.py",
-    "../_base_/schedules/epochs_100.py",
-    "../_base_/runtime.py",
-]
-model = dict(type="Dual", estimator=dict(head=dict(out_channels=_base_.num_keypoints)))
-train_cfg = dict(max_epochs=400)
-param_scheduler = [dict(type="RunLengthLR", warmup=0, drops=(300 / 400, 350 / 400))]
+_base_ = "../_base_/protocols/coco_wild_res50.py"
+model = dict(type="Dual")

@@ -1,14 +1,3 @@
 # Published: 5.66 / 0.660 (error in px / PCK@0.2). Ours: not run.
-_base_ = [
-    "../_base_/datasets/pranav.py",
-    "../_base_/datasets/mdss_paper_views.py",
-    "../_base_/models/hourglass.py",
-    "../_base_/schedules/mdss_paper.py",
-    "../_base_/runtime.py",
-]
-model = dict(
-    type="MDSs",
-    relabel_interval=1 / 500,
-    estimator=dict(backbone=dict(num_keypoints=_base_.num_keypoints), head=dict(out_channels=_base_.num_keypoints)),
-)
-train_dataloader = _base_.paper_loader
+_base_ = "../_base_/protocols/mdss_pranav.py"
+model = dict(type="MDSs", relabel_interval=1 / 500)

@@ -1,14 +1,2 @@
-_base_ = [
-    "../_base_/datasets/mouse.py",
-    "../_base_/models/res18.py",
-    "../_base_/schedules/short.py",
-    "../_base_/runtime.py",
-]
-# One view a step halves the cost. The paper's weight of 20 is for runs forty times longer.
-model = dict(
-    type="MDSs",
-    views=1,
-    pseudo_label_weight=dict(weight=0.4, length=0.9),  # at full weight, a short run locks in its first mistakes
-    unlabeled_weight=dict(weight=5, length=0.1),
-    estimator=dict(head=dict(out_channels=_base_.num_keypoints)),
-)
+_base_ = ["../_base_/protocols/mouse.py", "../_base_/recipes/mdss.py"]
+model = _base_.recipe

@@ -1,12 +1,5 @@
 # Published: 49.7 AP. Ours: not run.
-_base_ = [
-    "../_base_/datasets/coco_1k.py",
-    "../_base_/models/simple_res18.py",
-    "../_base_/schedules/epochs_100.py",
-    "../_base_/runtime.py",
-]
-model = dict(
-    type="MultiAugs", paths=["JC", "JO", "JOCO", "JCCM"], estimator=dict(head=dict(out_channels=_base_.num_keypoints))
-)
+_base_ = "../_base_/protocols/coco_1k.py"
+model = dict(type="MultiAugs", paths=["JC", "JO", "JOCO", "JCCM"])
 train_cfg = dict(max_epochs=30)
 param_scheduler = [dict(type="RunLengthLR", warmup=0, drops=(20 / 30, 25 / 30))]

@@ -1,8 +1,2 @@
-_base_ = [
-    "../_base_/datasets/mouse.py",
-    "../_base_/models/res18.py",
-    "../_base_/schedules/short.py",
-    "../_base_/runtime.py",
-]
-# The paper's weight of 1 is for runs a hundred times longer.
-model = dict(type="MultiAugs", unlabeled_weight=0.1, estimator=dict(head=dict(out_channels=_base_.num_keypoints)))
+_base_ = ["../_base_/protocols/mouse.py", "../_base_/recipes/multiaugs.py"]
+model = _base_.recipe

@@ -1,3 +1,3 @@
 # Published: 60.7 AP. Ours: not run.
-_base_ = "sspcm_res18_coco-1k.py"
-train_dataloader = dict(dataset=dict(labeled_subset=dict(size=10000)))
+_base_ = "../_base_/protocols/coco_10k.py"
+model = dict(type="SSPCM", snapshot_interval="epoch")

@@ -1,15 +1,4 @@
 # Published: 29.70 / 0.477 (error in px / PCK@0.2). Ours: not run.
-_base_ = [
-    "../_base_/datasets/flic_frames.py",
-    "../_base_/datasets/mdss_paper_views.py",
-    "../_base_/models/hourglass.py",
-    "../_base_/schedules/mdss_paper.py",
-    "../_base_/runtime.py",
-]
-model = dict(
-    type="Supervised",
-    labeled_weight=10,
-    estimator=dict(backbone=dict(num_keypoints=_base_.num_keypoints), head=dict(out_channels=_base_.num_keypoints)),
-)
-train_dataloader = dict(_base_.paper_loader, sampler=dict(unlabeled_share=0))
-train_cfg = dict(max_iters=250_000, val_interval=25_000)
+_base_ = "../_base_/protocols/mdss_flic.py"
+model = dict(type="Supervised", labeled_weight=10)
+train_dataloader = dict(sampler=dict(unlabeled_share=0))

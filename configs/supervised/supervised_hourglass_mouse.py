@@ -1,14 +1,4 @@
 # Published: 5.29 / 0.583 (error in px / PCK@0.2). Ours: not run.
-_base_ = [
-    "../_base_/datasets/mouse.py",
-    "../_base_/datasets/mdss_paper_views.py",
-    "../_base_/models/hourglass.py",
-    "../_base_/schedules/mdss_paper.py",
-    "../_base_/runtime.py",
-]
-model = dict(
-    type="Supervised",
-    labeled_weight=10,
-    estimator=dict(backbone=dict(num_keypoints=_base_.num_keypoints), head=dict(out_channels=_base_.num_keypoints)),
-)
-train_dataloader = dict(_base_.paper_loader, sampler=dict(unlabeled_share=0))
+_base_ = "../_base_/protocols/mdss_mouse.py"
+model = dict(type="Supervised", labeled_weight=10)
+train_dataloader = dict(sampler=dict(unlabeled_share=0))

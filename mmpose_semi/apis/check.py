@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from ..data import Frame, Labels, Problem, Skeleton
+from ..data.skeleton import DEFAULT_SIGMA
 from ..drawing import contact_sheet, draw_pose, fit_into, legend
-from ..errors import UserError
-from ..formats.files import PathLike
-from ..formats.images import read_image, write_image
+from ..formats.files import check_output
+from ..formats.images import read_image, write_drawn_image
 from ..formats.labels import read_labels, without_damaged_images
-from ..formats.records import LabeledImage, Labels, Problem
-from ..formats.skeleton import DEFAULT_SIGMA, Skeleton
+from ..formats.sources import evenly
+from ..options import takes
+from .options import CheckOptions
 
 _SHEET_IMAGES = 12
 _SHEET_TILE = 400
@@ -67,16 +69,16 @@ class CheckResult:
         return "\n".join([*(f"{title:<12}{fact}" for title, fact in facts.items()), *(f"  {p}" for p in self.problems)])
 
 
-def check(labels: PathLike, images: PathLike | None = None, sheet: PathLike | None = None) -> CheckResult:
+@takes(CheckOptions)
+def check(options: CheckOptions) -> CheckResult:
     """Read the labels and decode each of their images. `sheet` names an image file to draw labelled samples to."""
     with tempfile.TemporaryDirectory() as frames_dir:
-        read = without_damaged_images(read_labels(labels, images, frames_dir))
-        if sheet is not None:
-            if any(Path(sheet).resolve() == image.path.resolve() for image in read.images):
-                raise UserError(f"{sheet}: is one of the labelled images. Give the sheet another name.")
-            write_image(sheet, draw_samples(read))
+        read = without_damaged_images(read_labels(options.labels, options.images, frames_dir))
+        if options.sheet is not None:
+            check_output(options.sheet, (image.path for image in read.images), overwrite=True)
+            write_drawn_image(options.sheet, draw_samples(read))
     return CheckResult(
-        source=Path(labels),
+        source=Path(options.labels),
         format=read.format,
         images=len(read.images),
         instances=len(read.instances),
@@ -90,14 +92,13 @@ def check(labels: PathLike, images: PathLike | None = None, sheet: PathLike | No
 
 def draw_samples(labels: Labels) -> np.ndarray:
     """A sheet of images from all through the labels, with a key to the keypoints' colours."""
-    picks = np.linspace(0, len(labels.images) - 1, min(_SHEET_IMAGES, len(labels.images))).round().astype(int)
-    samples = [labels.images[index] for index in picks]
+    samples = [labels.images[pick] for pick in evenly(len(labels.images), _SHEET_IMAGES)]
     tiles = [_tile(image, labels.skeleton) for image in samples]
     sheet = contact_sheet(tiles, [image.path.name for image in samples], tile=_SHEET_TILE)
     return np.vstack([sheet, legend(labels.skeleton, sheet.shape[1])])
 
 
-def _tile(image: LabeledImage, skeleton: Skeleton) -> np.ndarray:
+def _tile(image: Frame, skeleton: Skeleton) -> np.ndarray:
     # Scaling before drawing gives marks of one size, however large the image.
     scale = _SHEET_TILE / image.width
     tile = fit_into(read_image(image.path), _SHEET_TILE, max(1, round(image.height * scale)))

@@ -5,17 +5,17 @@ from itertools import count
 from pathlib import Path
 
 from ..bundled import configs_folder
-from ..drawing import contact_sheet
-from ..formats.files import PathLike
-from ..formats.images import write_image
-from .assessment import Comparison, assess
-from .figures import write_figures
-from .report import draw_case
+from ..datasets.figures import write_figures
+from ..drawing import close_up, contact_sheet
+from ..evaluation import Comparison
+from ..formats.images import read_image, write_drawn_image
+from ..formats.labels import read_labels
+from ..options import takes
+from .load import load
+from .options import DemoOptions
 from .train import train
-from .work_folder import WorkFolder
 
 COUNTS = dict(labeled=8, unlabeled=1000, val=100)
-STEPS = 2500
 SHOWN = 6
 
 
@@ -25,27 +25,33 @@ class DemoResult:
     picture: Path
     report: Path
 
+    def __str__(self) -> str:
+        return f"{self.comparison}\nPicture: {self.picture}\nReport:  {self.report}"
 
-def demo(out: PathLike = "work_dirs", steps: int = STEPS) -> DemoResult:
+
+@takes(DemoOptions)
+def demo(options: DemoOptions) -> DemoResult:
     """Run in a new folder below ``out``."""
-    home = next(path for number in count(1) if not (path := Path(out, f"demo-{number}")).exists())
+    home = next(path for number in count(1) if not (path := Path(options.out, f"demo-{number}")).exists())
     write_figures(home / "figures", COUNTS)
     labeled, unlabeled, val = (home / "figures" / "annotations" / f"{split}.json" for split in COUNTS)
     result = train(
         labeled,
         home / "run",
-        images=home / "figures" / "images",
         unlabeled=unlabeled,
         val=val,
-        steps=steps,
+        steps=options.steps,
         base=configs_folder() / "_base_" / "models" / "small.py",
+        device=options.device,
         compare=True,
     )
-    assessment = assess(WorkFolder(home / "run"))
-    rows = {"labels alone": assessment.control[:SHOWN], "with unlabelled": assessment.validation[:SHOWN]}
-    tiles = [draw_case(case, assessment.skeleton) for cases in rows.values() for case in cases]
-    write_image(
-        home / "predictions.png", contact_sheet(tiles, [name for name in rows for _ in range(SHOWN)], SHOWN, 200)
-    )
+    tiles, captions = [], []
+    for caption, folder in {"labels alone": home / "run" / "control", "with unlabelled": home / "run"}.items():
+        model = load(folder, device=options.device)
+        for image in read_labels(val).images[:SHOWN]:
+            (found,) = model.predict(pixels := read_image(image.path))
+            tiles.append(close_up(pixels, model.skeleton, found.instances[0], image.instances[0]))
+            captions.append(caption)
+    write_drawn_image(home / "predictions.png", contact_sheet(tiles, captions, SHOWN, 200))
     assert result.comparison
     return DemoResult(result.comparison, home / "predictions.png", result.report)

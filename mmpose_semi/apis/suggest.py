@@ -1,73 +1,82 @@
 """The frames most worth labelling next."""
 
 import json
-import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from ..console import say
+from ..data import Frame, Instance
+from ..data.same_picture import KnownPictures, Look
 from ..errors import UserError
-from ..formats.files import PathLike, read_json, write_text
-from ..formats.records import Instance
-from ..formats.suggestions import Suggestion, write_suggestions
-from .console import say
-from .pool import KnownImages, read_frames_of, readable
-from .predictor import Predictor, Subject
-from .work_folder import WorkFolder
+from ..formats.files import read_json, write_text
+from ..formats.sources import decoded
+from ..formats.suggestions import write_suggestions
+from ..options import takes
+from ..runs.stored_frames import stored_frames
+from ..runs.work_folder import WorkFolder
+from .load import load_for_command
+from .options import ModelOptions, SuggestOptions
 
 CANDIDATES = 1000
 """How many frames of the pool are rated, or ten for each one asked for if that is more."""
 
 
-def suggest(work_dir: PathLike, count: int, out: PathLike) -> Path:
+@takes(SuggestOptions)
+def suggest(options: SuggestOptions) -> Path:
     """Write ``count`` frames of the run's pool to ``out``, with predictions filled in. Returns the label file.
 
     Frames that are labelled, or that an earlier call on this work folder gave, are not suggested.
     """
-    folder = WorkFolder(work_dir)
+    folder, count = WorkFolder.around(options.work_dir) or WorkFolder(options.work_dir), options.count
     record = folder.record()
     if count < 1:
         raise UserError("--count must be at least 1.")
-    if not folder.pool.exists():
-        raise UserError(f"{work_dir}: the run had no unlabelled data to choose from. Train with --unlabeled.")
-    if not folder.model.checkpoint.exists():
-        raise UserError(f"{work_dir}: the run has not finished. Run 'mmpose-semi train' again with --resume.")
-    predictor, pool = Predictor(folder.model), read_frames_of(folder, folder.pool)
+    if Path(options.out).is_file():
+        raise UserError(f"{options.out}: is a file. Give --out a folder.")
+    if not (pool := stored_frames(folder, "unlabeled")):
+        raise UserError(f"{options.work_dir}: the run had no unlabelled data to choose from. Train with --unlabeled.")
+    model = load_for_command(options.work_dir, ModelOptions(device=options.device))
     given = set(read_json(folder.suggested) if folder.suggested.exists() else ())
-    labeled = read_frames_of(folder, folder.labeled)
-    known = KnownImages([frame.path for frame in labeled if os.path.exists(frame.path)])
+    labeled = stored_frames(folder, "labeled")
+    known = KnownPictures(Look(frame.picture) for frame in decoded(labeled, "Reading the labelled images"))
 
-    covered = readable([*labeled, *(frame for frame in pool if frame.image_id in given)], CANDIDATES // 4, "Reading")
-    covered_looks = [_least_certain(found).looks for _, found in predictor(covered, True)]
-    rated = readable([frame for frame in pool if frame.image_id not in given], max(CANDIDATES, 10 * count), "Rating")
-    candidates = [(frame.copy(), found) for frame, found in predictor((f for f in rated if f not in known), True)]
-    worst = [_least_certain(found) for _, found in candidates]
-    picks = pick_uncertain_and_unlike([one.looks for one in worst], list(map(_doubt, worst)), covered_looks, count)
+    covered = decoded([*labeled, *(frame for frame in pool if frame.id in given)], "Reading", CANDIDATES // 4)
+    covered_features = [_least_certain(frame).features for frame in model.estimate(covered, uncertainty=True)]
+    rated = decoded([frame for frame in pool if frame.id not in given], "Rating", max(CANDIDATES, 10 * count))
+    new = (frame for frame in rated if not known.find(frame.picture))
+    candidates = [frame.without_pixels() for frame in model.estimate(new, uncertainty=True)]
+    worst = list(map(_least_certain, candidates))
+    picks = pick_uncertain_and_unlike(
+        [one.features for one in worst], list(map(_doubt, worst)), covered_features, count
+    )
     if 0 < len(picks) < count:
         say(f"Only {len(picks)} frames are left to suggest.")
 
-    def suggestion(index: int) -> Suggestion:
-        frame, subjects = candidates[index]
-        pixels, instances = frame.copy().pixels, []
-        for subject, box in zip(subjects, frame.boxes or (), strict=True):
-            xy = subject.xy.clip(0, np.array(pixels.shape[1::-1]) - 1)
-            keypoints = np.column_stack([xy, np.full(len(xy), 2)])
-            instances.append(Instance(keypoints, None if record.whole_frames else box.clipped))
-        return Suggestion(frame.name, pixels, instances)
-
-    file = write_suggestions(map(suggestion, picks), predictor.skeleton, out, record.label_format, record.scorer)
-    write_text(folder.suggested, json.dumps(sorted(given | {candidates[index][0].image_id for index in picks})))
+    chosen = [_as_labels(candidates[pick], record.whole_frames) for pick in picks]
+    file = write_suggestions(
+        decoded(chosen, "Writing"), model.skeleton, options.out, record.label_format, record.scorer
+    )
+    write_text(folder.suggested, json.dumps(sorted(given | {frame.id for frame in chosen})))
     return file
 
 
-def _doubt(subject: Subject) -> float:
+def _as_labels(frame: Frame, whole_frames: bool) -> Frame:
+    instances = []
+    for subject in frame.instances:
+        keypoints = subject.keypoints.clip(0, (frame.width - 1, frame.height - 1, 2))
+        instances.append(Instance(keypoints, None if whole_frames else subject.bounds.inside(frame.size)))
+    return replace(frame, instances=instances)
+
+
+def _doubt(subject: Instance) -> float:
     """The mean uncertainty, in sizes of the box."""
-    assert subject.box is not None
-    return subject.spread / max(subject.box[2:])
+    return subject.spread / max(subject.bounds.width, subject.bounds.height)
 
 
-def _least_certain(subjects: list[Subject]) -> Subject:
-    return max(subjects, key=_doubt)
+def _least_certain(frame: Frame) -> Instance:
+    return max(frame.instances, key=_doubt)
 
 
 def pick_uncertain_and_unlike(looks: list, doubts: list[float], covered: list, count: int) -> list[int]:

@@ -8,6 +8,7 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 from mmpose.datasets.datasets.base import BaseCocoStyleDataset
 
+from ..data.box import crop_matrices
 from ..errors import UserError
 from ..structures import Framing
 
@@ -70,12 +71,8 @@ class Instances:
         return keypoints
 
     def to_canvas(self, framing: Framing, padding: float) -> np.ndarray:
-        """``(N, 2, 3)``: from each image to its canvas. Boxes are padded and widened as in mmpose, and set upright."""
-        zoom = framing.density * (np.array(framing.input_size) / (self.boxes[:, 2:4] * padding)).min(1)
-        radians = np.deg2rad(self.boxes[:, 4])
-        cos, sin = zoom * np.cos(radians), zoom * np.sin(radians)
-        linear = np.stack([cos, sin, -sin, cos], 1).reshape(-1, 2, 2)
-        return np.concatenate([linear, framing.side / 2 - linear @ self.boxes[:, :2, None]], 2)
+        """``(N, 2, 3)``: from each image to its canvas."""
+        return crop_matrices(self.boxes, framing.input_size, padding, [framing.side / 2] * 2, framing.density)
 
     def digests(self) -> dict[str, str]:
         """Fingerprints that stay the same when the data only moves to another folder."""

@@ -8,7 +8,8 @@ from mmpose.datasets.transforms import PhotometricDistortion, RandomBBoxTransfor
 
 from ..errors import UserError
 
-Config = dict[str, Any]
+Spec = dict[str, Any]
+"""A part of a config, which a registry can build."""
 
 _BATCHED = ("RandomWarp", "RandomColor", "Cutout", "CutMix", "JointCutout", "SSCO")
 _IMPLIED = ("LoadImage", "TopdownAffine", "PackPoseInputs")
@@ -24,12 +25,12 @@ class TrainingPipeline:
     """
 
     padding: float = 1.25
-    augment: list[Config] = field(default_factory=list)
+    augment: list[Spec] = field(default_factory=list)
     weigh_keypoints: bool = False
     left_out: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, steps: Iterable[Config]) -> "TrainingPipeline":
+    def read(cls, steps: Iterable[Spec]) -> "TrainingPipeline":
         pipeline = cls()
         for step in steps:
             name, options = type_name(step), {key: value for key, value in step.items() if key[0] != "_"}
@@ -49,12 +50,12 @@ class TrainingPipeline:
         return pipeline
 
 
-def type_name(config: Config) -> str:
+def type_name(config: Spec) -> str:
     kind = config["type"]
     return (kind if isinstance(kind, str) else kind.__name__).rpartition(".")[2]
 
 
-def _batched_twin(name: str, options: Config) -> Config | None:
+def _batched_twin(name: str, options: Spec) -> Spec | None:
     if name == "RandomFlip" and options.get("direction", "horizontal") == "horizontal":
         return dict(type="RandomWarp", mirror=options.get("prob", 0.5))
     if name == "RandomBBoxTransform":
@@ -81,15 +82,15 @@ def _batched_twin(name: str, options: Config) -> Config | None:
     return None
 
 
-def _between(low: float, high: float, prob: float) -> Config:
+def _between(low: float, high: float, prob: float) -> Spec:
     return dict(limit=(high - low) / 2, offset=(high + low) / 2, prob=prob)
 
 
-def _truncated(low: float, high: float, prob: float) -> Config:
+def _truncated(low: float, high: float, prob: float) -> Spec:
     return dict(_between(low, high, prob), std=(high - low) / 2, truncated=True)
 
 
-def evaluation_pipeline(steps: Iterable[Config], decoder: Config) -> list[Config]:
+def evaluation_pipeline(steps: Iterable[Spec], decoder: Spec) -> list[Spec]:
     """A whole stock pipeline for a head's decoder, so that a data set's config need not know the model."""
     steps, input_size = list(steps), tuple(decoder["input_size"])
     if not any(type_name(step) == "PackPoseInputs" for step in steps):

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..data import Skeleton
 from ..errors import UserError
-from ..formats.skeleton import Skeleton
 
 Metainfo = dict[str, Any]
 

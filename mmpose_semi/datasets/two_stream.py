@@ -11,7 +11,7 @@ from ..errors import UserError
 from ..formats.images import read_image
 from ..structures import Framing
 from .instances import Instances
-from .pipelines import Config, TrainingPipeline, type_name
+from .pipelines import Spec, TrainingPipeline, type_name
 from .skeleton_checks import check_names_match_file, check_same_skeleton
 from .unlabeled import UnlabeledDataset
 
@@ -34,10 +34,10 @@ class TwoStreamDataset:
 
     def __init__(
         self,
-        labeled: Config,
+        labeled: Spec,
         input_size: tuple[int, int],
-        unlabeled: Config | None = None,
-        truth: Config | None = None,
+        unlabeled: Spec | None = None,
+        truth: Spec | None = None,
         labeled_subset: dict[str, int] | None = None,
     ) -> None:
         self.framing = Framing((input_size[0], input_size[1]))
@@ -84,14 +84,14 @@ class TwoStreamDataset:
         return {f"{name} {part}": value for name, rows in streams.items() for part, value in rows.digests().items()}
 
 
-def _build(config: Config) -> Any:
+def _build(config: Spec) -> Any:
     own = type_name(config) == "UnlabeledDataset"
     if "dataset" in config or "datasets" in config:
         raise UserError(f"a stream must be one dataset, not a {type_name(config)}: merge the annotation files instead")
     return DATASETS.build({**config, "pipeline": [], **({} if own else {"serialize_data": False})})
 
 
-def read_unlabeled(config: Config | None) -> Instances:
+def read_unlabeled(config: Spec | None) -> Instances:
     if config is None:
         return Instances.unlabeled([], [])
     source = _build(config)

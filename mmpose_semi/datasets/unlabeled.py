@@ -4,6 +4,7 @@ from typing import Any
 
 from mmpose.registry import DATASETS
 
+from ..data import Box
 from ..errors import UserError
 from ..formats.boxes import read_boxes
 from ..formats.images import image_size, list_images
@@ -38,15 +39,14 @@ class UnlabeledDataset:
             source = Path(data_root, ann_file)
             files = {file: folder / file.stem for file in sorted(source.glob("*.json"))} if source.is_dir() else None
             places = {source: folder if data_prefix else None} if files is None else files
-            boxes = [box for file, images in places.items() for box in read_boxes(file, images, min_score, listing)]
-            paths, shapes = [box.image for box in boxes], [(*box.clipped, box.angle) for box in boxes]
+            frames = [one for file, images in places.items() for one in read_boxes(file, images, min_score, listing)]
+            boxed = [(frame.path, one.region(frame.size)) for frame in frames for one in frame.instances]
         elif data_root or data_prefix:
-            paths = list_images(folder)
-            shapes = [(0, 0, *_size_if_readable(path), 0) for path in paths]
+            wholes = ((path, Box(0, 0, *_size_if_readable(path))) for path in list_images(folder))
+            boxed = [(path, (*box.centre, box.width, box.height, 0)) for path, box in wholes]
         else:
             raise UserError("UnlabeledDataset needs an ann_file with boxes, or a folder of images as data_root")
-        centred = [(x + width / 2, y + height / 2, width, height, angle) for x, y, width, height, angle in shapes]
-        self.instances = Instances.unlabeled(list(map(str, paths)), centred)
+        self.instances = Instances.unlabeled([str(path) for path, _ in boxed], [region for _, region in boxed])
 
     def __len__(self) -> int:
         return len(self.instances)

@@ -1,27 +1,19 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from mmengine.dist import is_main_process
 from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 from mmpose.registry import HOOKS
 
+from ..compat.private import is_resuming
 from ..errors import UserError
 from ..formats.files import PARTIAL_PREFIX, atomic_path
+from ..models.config_files import plain_values
 from .teacher_hook import unwrapped
 
 FORMAT = 1
-
-
-def plain_values(value: Any) -> Any:
-    """Without numpy and config types, which torch's safe loading refuses."""
-    if isinstance(value, dict):
-        return {key: plain_values(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return (tuple if isinstance(value, tuple) else list)(map(plain_values, value))
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
 def own_meta(checkpoint: dict[str, Any]) -> dict[str, Any] | None:
@@ -104,7 +96,7 @@ class SafeCheckpointHook(CheckpointHook):
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         meta = own_meta(checkpoint)
-        if not runner._resume:
+        if not is_resuming(runner):
             return
         if meta is None:
             raise UserError("only a checkpoint of mmpose_semi can be resumed: start from this one with load_from")

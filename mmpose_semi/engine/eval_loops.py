@@ -8,8 +8,8 @@ from mmengine.runner import Runner, TestLoop, ValLoop
 from mmpose.evaluation import CocoMetric
 from mmpose.registry import LOOPS
 
-from ..datasets.pipelines import Config, evaluation_pipeline
-from .feeder import leave_sigterm_to_parent
+from ..datasets.pipelines import Spec, evaluation_pipeline
+from .feeder import leave_signals_to_parent
 from .teacher_hook import unwrapped
 
 
@@ -19,7 +19,7 @@ def _with_pipeline(runner: Runner, dataloader: Any) -> Any:
     method, dataset = unwrapped(runner), dataloader["dataset"]
     pipeline = evaluation_pipeline(dataset.get("pipeline", ()), method.configs[method.headline]["head"]["decoder"])
     # A worker that outlives its loop would have to obey SIGTERM when Python exits.
-    workers = dict(worker_init_fn=dict(type=leave_sigterm_to_parent), persistent_workers=False)
+    workers = dict(worker_init_fn=dict(type=leave_signals_to_parent), persistent_workers=False)
     return {**dataloader, **workers, "dataset": {**dataset, "pipeline": pipeline}}
 
 
@@ -27,7 +27,7 @@ def _with_pipeline(runner: Runner, dataloader: Any) -> Any:
 class SemiValLoop(ValLoop):
     """Scores each of a method's networks by name, in one pass over the data. Unnamed scores are the headline's."""
 
-    def __init__(self, runner: Runner, dataloader: Config, evaluator: Any) -> None:
+    def __init__(self, runner: Runner, dataloader: Spec, evaluator: Any) -> None:
         super().__init__(runner, _with_pipeline(runner, dataloader), evaluator)
 
     @torch.no_grad()
@@ -62,7 +62,7 @@ class SemiValLoop(ValLoop):
 class SemiTestLoop(TestLoop):
     """Tests the headline network. A ``CocoMetric`` leaves ``predictions.keypoints.json`` in the work folder."""
 
-    def __init__(self, runner: Runner, dataloader: Config, evaluator: Any) -> None:
+    def __init__(self, runner: Runner, dataloader: Spec, evaluator: Any) -> None:
         super().__init__(runner, _with_pipeline(runner, dataloader), evaluator)
         for metric in self.evaluator.metrics:
             if isinstance(metric, CocoMetric) and metric.outfile_prefix is None:

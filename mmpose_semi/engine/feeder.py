@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 import torch
-from mmengine.logging import print_log
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from ..datasets import TwoStreamDataset, TwoStreamSampler
 from ..errors import UserError
+from .notices import warn
+from .ranks import STOP_SIGNALS
 
 UNREADABLE_SHARE, UNREADABLE_COUNT = 0.01, 3
 """A run stops when more than this share of a stream's images, and more than this many, could not be read."""
@@ -24,9 +25,10 @@ class Canvases(NamedTuple):
     present: Tensor  # (B,), 0 where the image could not be read
 
 
-def leave_sigterm_to_parent(worker: int) -> None:
+def leave_signals_to_parent(worker: int) -> None:
     """Slurm signals every process of a job, and a dead worker would stop the parent before it has saved."""
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 class _Reader(Dataset[dict[str, Any]]):
@@ -89,7 +91,7 @@ class Feeder:
             sampler=requests,
             num_workers=0 if self._cached.all() else self.num_workers,
             pin_memory=self.device.type == "cuda",
-            worker_init_fn=leave_sigterm_to_parent,
+            worker_init_fn=leave_signals_to_parent,
             generator=torch.Generator(),  # starting a loader must not draw from the step's own generator
         )
         for loaded in loader:
@@ -109,7 +111,7 @@ class Feeder:
             if self.dataset.paths[index] not in known:
                 known.add(self.dataset.paths[index])
                 # Ranks other than 0 only print errors.
-                print_log(f"skipping {fault}", "current", logging.ERROR if self.sampler.rank else logging.WARNING)
+                warn(f"skipping {fault}", level=logging.ERROR if self.sampler.rank else logging.WARNING)
             if len(known) > max(UNREADABLE_COUNT, UNREADABLE_SHARE * size) or len(known) == size:
                 name = ("labelled", "unlabelled")[stream]
                 raise UserError(f"{len(known)} images of the {name} stream could not be read, the last being {fault}")

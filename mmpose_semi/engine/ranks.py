@@ -11,10 +11,14 @@ import torch.distributed as dist
 from mmengine.dist import all_reduce, get_world_size
 from torch import Tensor, nn
 
+from ..compat.private import BatchNorm
+
+STOP_SIGNALS = signal.SIGTERM, signal.SIGINT
+
 
 def running_statistics(model: nn.Module) -> list[Tensor]:
     """The BatchNorm buffers that a training step changes."""
-    layers = (layer for layer in model.modules() if isinstance(layer, nn.modules.batchnorm._BatchNorm))
+    layers = (layer for layer in model.modules() if isinstance(layer, BatchNorm))
     return [b for layer in layers if layer.training for b in layer.buffers() if b.is_floating_point()]
 
 
@@ -26,10 +30,10 @@ def average_over_ranks(tensors: list[Tensor]) -> None:
 
 
 class StopRequest:
-    """Notes SIGTERM, so that all ranks can stop after the same step."""
+    """Notes SIGTERM and Ctrl-C, so that all ranks can stop after the same step. A second Ctrl-C stops at once."""
 
     def __init__(self) -> None:
-        self._signalled = False
+        self._signal = 0
         # On the host: asking does not wait for the GPU, and a dead rank shows at once as a closed connection.
         self._group: Any = dist.new_group(backend="gloo") if get_world_size() > 1 else None
 
@@ -38,19 +42,22 @@ class StopRequest:
         if threading.current_thread() is not threading.main_thread():
             yield
             return
-        previous = signal.signal(signal.SIGTERM, self._note)
+        previous = {number: signal.signal(number, self._note) for number in STOP_SIGNALS}
         try:
             yield
         finally:
-            signal.signal(signal.SIGTERM, previous)
+            for number, handler in previous.items():
+                signal.signal(number, handler)
 
-    def _note(self, *_: Any) -> None:
-        self._signalled = True
+    def _note(self, number: int, _: Any) -> None:
+        if self._signal == number == signal.SIGINT and self._group is None:  # a launcher repeats the signal
+            raise KeyboardInterrupt
+        self._signal = number
 
-    def agreed(self) -> bool:
-        """Whether any rank was signalled. All ranks must ask."""
+    def agreed(self) -> int:
+        """The signal that any rank got, or 0. All ranks must ask."""
         if self._group is None:
-            return self._signalled
-        flag = torch.tensor(int(self._signalled))
-        dist.all_reduce(flag, group=self._group)
-        return bool(flag)
+            return self._signal
+        number = torch.tensor(self._signal)
+        dist.all_reduce(number, dist.ReduceOp.MAX, self._group)
+        return int(number)

@@ -1,7 +1,5 @@
 """Fits a runner to ``SemiTrainLoop``, so that a config grown from a stock one is safe without further settings."""
 
-import ctypes
-import platform
 from typing import Any
 
 import torch
@@ -12,7 +10,7 @@ from mmengine.utils import digit_version
 from ..datasets.pipelines import type_name
 from ..errors import UserError
 from ..models import Method
-from ..models.network import resolve_precision
+from ..models.estimator import resolve_precision
 from .checkpoint import SafeCheckpointHook
 from .teacher_hook import DualTeacherHook
 
@@ -68,27 +66,3 @@ def fit_optimizer(runner: Runner, method: Method, device: torch.device) -> None:
             method.precision, config["type"] = "bfloat16" if device.type == "cuda" else "auto", "OptimWrapper"
             for key in ("loss_scale", "dtype"):
                 config.pop(key, None)
-
-
-def step_in_memory_order(optimizer: torch.optim.Optimizer) -> None:
-    """On a CPU, fused Adam copies every channels-last tensor out and back. Show it views that need no copy."""
-    parameters = (parameter for group in optimizer.param_groups if group.get("fused") for parameter in group["params"])
-    weights = [parameter for parameter in parameters if parameter.ndim == 4 and not parameter.is_contiguous()]
-
-    def permute(*axes: int) -> None:
-        for weight in weights:
-            for tensor in (weight, weight.grad, *optimizer.state.get(weight, {}).values()):
-                if tensor is not None and tensor.ndim == 4:
-                    tensor.data = tensor.data.permute(axes)
-
-    optimizer.register_step_pre_hook(lambda *_: permute(0, 2, 3, 1))
-    optimizer.register_step_post_hook(lambda *_: permute(0, 3, 1, 2))
-
-
-def keep_freed_memory() -> None:
-    """By default glibc returns every large tensor to the kernel, and faulting it in again costs a CPU run dearly."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 2**28)
-        libc.mallopt(trim_threshold, 2**30)

@@ -5,13 +5,13 @@ import math
 from mmpose.registry import DATA_SAMPLERS, DATASETS
 
 from ..datasets import TwoStreamDataset, TwoStreamSampler
-from ..datasets.pipelines import Config, type_name
+from ..datasets.pipelines import Spec, type_name
 from ..datasets.two_stream import read_unlabeled
 from ..errors import UserError
 from ..models import Method
 
 
-def build_streams(config: Config, method: Method) -> tuple[TwoStreamDataset, TwoStreamSampler]:
+def build_streams(config: Spec, method: Method) -> tuple[TwoStreamDataset, TwoStreamSampler]:
     """A stock dataset becomes the labelled stream, and a stock sampler the two-stream one."""
     streams, sampling = dict(config["dataset"]), dict(config.get("sampler") or {"type": "DefaultSampler"})
     if type_name(streams) != "TwoStreamDataset":
@@ -28,7 +28,7 @@ def build_streams(config: Config, method: Method) -> tuple[TwoStreamDataset, Two
     return dataset, DATA_SAMPLERS.build({**sampling, "dataset": dataset, "batch_size": config["batch_size"]})
 
 
-def epoch_steps(config: Config, sampler: TwoStreamSampler) -> int:
+def epoch_steps(config: Spec, sampler: TwoStreamSampler) -> int:
     """The control's epoch is also a pass over the unlabelled set, which it never sees, so that both run as long."""
     unlabeled, left_out = config["dataset"].get("unlabeled"), config["batch_size"] - sum(sampler.counts)
     if unlabeled and left_out:

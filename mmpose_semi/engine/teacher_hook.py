@@ -6,8 +6,9 @@ from mmengine.runner import Runner
 from mmpose.registry import HOOKS
 from torch import nn
 
+from ..compat.private import steps_per_update
 from ..models import Method
-from ..models.network import blend_into
+from ..models.estimator import blend_into
 
 
 def unwrapped(runner: Runner) -> Any:
@@ -43,7 +44,7 @@ class DualTeacherHook(Hook):
 
     def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         if runner.optim_wrapper.should_update():
-            share = 1 - self.decay(runner.iter // runner.optim_wrapper._accumulative_counts)
+            share = 1 - self.decay(runner.iter // steps_per_update(runner))
             for teacher, student in self._modules(runner):
                 blend_into(teacher, student, share)
 

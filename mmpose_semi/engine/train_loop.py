@@ -11,17 +11,19 @@ from mmengine.runner import BaseLoop, Runner
 from mmpose.registry import LOOPS
 from torch import Tensor
 
-from ..datasets.pipelines import Config
+from ..datasets.pipelines import Spec
 from ..datasets.skeleton_checks import check_same_skeleton, skeleton_of
 from ..errors import UserError
 from ..models import Method
-from ..models.network import mean_colour
+from ..models.estimator import mean_colour
 from ..models.task import Task
 from ..structures import Stream
+from .cpu import keep_freed_memory, step_in_memory_order
 from .cuda_graph import GraphedStep
 from .feeder import Canvases, Feeder
+from .notices import warn
 from .ranks import StopRequest, average_over_ranks, running_statistics
-from .runner_setup import fit_hooks, fit_optimizer, keep_freed_memory, step_in_memory_order
+from .runner_setup import fit_hooks, fit_optimizer
 from .step_log import StepLog
 from .streams import build_streams, epoch_steps
 from .teacher_hook import unwrapped
@@ -46,7 +48,7 @@ class SemiTrainLoop(BaseLoop):
     def __init__(
         self,
         runner: Runner,
-        dataloader: Config,
+        dataloader: Spec,
         max_iters: int | None = None,
         max_epochs: float | None = None,
         val_interval: int = 1000,
@@ -61,7 +63,7 @@ class SemiTrainLoop(BaseLoop):
         self._iter, self.stop_training = 0, False
         self.device = self.method.progress.device
         if cuda_graph is None:
-            cuda_graph = type(self.method).__module__.startswith("mmpose_semi.")
+            cuda_graph = vars(type(self.method)).get("replayable", False)
         can_graph = self.device.type == "cuda" and not runner.distributed
         self.graphed = GraphedStep(self._passes) if cuda_graph and can_graph else None
         dataset, sampler = build_streams(dataloader, self.method)
@@ -75,7 +77,7 @@ class SemiTrainLoop(BaseLoop):
 
         self.method.setup(Task(dataset, sampler, self.max_iters, mean_colour(self.method.nets[self.method.headline])))
         self.digests = dataset.digests()
-        self.log = StepLog(runner, self.method)
+        self.log = StepLog(runner, self.method, self.max_iters)
         self._checkpoints = fit_hooks(runner, sampler.epoch_steps)
         fit_optimizer(runner, self.method, self.device)
         runner.visualizer.dataset_meta = dataset.metainfo
@@ -99,7 +101,7 @@ class SemiTrainLoop(BaseLoop):
             f"labelled augmentation: {task.labeled_augment}"
         )
         if left_out := {*feeder.dataset.labeled_pipeline.left_out, *feeder.dataset.unlabeled_pipeline.left_out}:
-            logger.warning(f"these transforms have no batched twin and are not applied: {', '.join(sorted(left_out))}")
+            warn(f"these transforms have no batched twin and are not applied: {', '.join(sorted(left_out))}")
 
     def run(self) -> torch.nn.Module:
         runner, stop = self.runner, StopRequest()
@@ -110,18 +112,25 @@ class SemiTrainLoop(BaseLoop):
             self._validate()
         with stop.listening(), closing(self.dataloader.from_step(self._iter)) as batches:
             for canvases in batches:
-                if self._run_iter(canvases, stop):
-                    barrier()  # a launcher kills all ranks when one exits, and rank 0 may still be saving
-                    runner.logger.warning(f"stopped by SIGTERM after step {self._iter}: continue with --resume")
-                    raise SystemExit(128 + signal.SIGTERM)
+                self._obey(self._run_iter(canvases, stop))
                 if self._iter >= self.val_begin and (self._iter % self.val_interval == 0 or self._is_done):
                     self._validate()
                 if self.stop_training:
                     break
+        self.log.watchdog.warn()
         runner.call_hook("after_train_epoch")
         runner.call_hook("after_train")
+        self._obey(stop.agreed())  # one that came during the last validation
         barrier()  # a rank that exits while gloo's threads still hold its last exchange can abort
         return runner.model
+
+    def _obey(self, number: int) -> None:
+        """Ends the process as the signal of this number would have, unless it is 0."""
+        if number:
+            barrier()  # a launcher kills all ranks when one exits, and rank 0 may still be saving
+            stopped = f"stopped by {signal.Signals(number).name} after step {self._iter}"
+            self.runner.logger.warning(f"{stopped}: continue with --resume")
+            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
 
     @property
     def _is_done(self) -> bool:
@@ -143,8 +152,8 @@ class SemiTrainLoop(BaseLoop):
         self._statistics = running_statistics(self.method) if runner.distributed else []
         self._log_intervals = [hook.interval for hook in runner.hooks if isinstance(hook, LoggerHook)] or [50]
 
-    def _run_iter(self, canvases: Canvases, stop: StopRequest) -> bool:
-        """Returns whether the run is to stop for a signal."""
+    def _run_iter(self, canvases: Canvases, stop: StopRequest) -> int:
+        """Returns the signal that the run is to stop for, or 0."""
         runner, step = self.runner, self._iter
         self._seed(step)
         self.method.progress.fill_(step / self.max_iters)
@@ -154,7 +163,7 @@ class SemiTrainLoop(BaseLoop):
         average_over_ranks(self._statistics)
         if step + 1 == self.max_iters or any((step + 1) % interval == 0 for interval in self._log_intervals):
             self.log.flush()
-        stopping = runner.optim_wrapper.should_update() and stop.agreed()
+        stopping = stop.agreed() if runner.optim_wrapper.should_update() else 0
         if stopping and self._checkpoints:
             self._checkpoints.due = True
         runner.call_hook("after_train_iter", batch_idx=step, data_batch=canvases, outputs=None)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ..data import Box, Frame, Instance, Labels, Problem
+from ..data.skeleton import Skeleton
 from ..errors import UserError
 from .images import image_size
-from .records import Instance, LabeledImage, LabelFormat, Labels, Problem
-from .skeleton import Skeleton
 
 
 @dataclass
@@ -23,16 +23,16 @@ class Draft:
     id: int | str | None = None
     stated_size: tuple[int, int] | None = None
     relative: bool = False
+    video: Path | None = None
+    number: int | None = None
 
     def problem(self, message: str) -> Problem:
         return Problem(self.file, self.row, message)
 
 
-def assemble(
-    source: Path, format: LabelFormat, skeleton: Skeleton, drafts: Sequence[Draft], problems: list[Problem]
-) -> Labels:
+def assemble(source: Path, format: str, skeleton: Skeleton, drafts: Sequence[Draft], problems: list[Problem]) -> Labels:
     """Keep what is usable and add the rest to `problems`. With nothing usable, raise."""
-    images: dict[Path, LabeledImage] = {}
+    images: dict[Path, Frame] = {}
     unreadable = []
     for draft in drafts:
         for instance in draft.instances:
@@ -49,7 +49,8 @@ def assemble(
             unreadable.append(error)
             problems.append(draft.problem(f"{error} Its labels are left out."))
             continue
-        image = LabeledImage(draft.image, width, height, labeled, draft.id, len(draft.instances) - len(labeled))
+        image = Frame(draft.image, width, height, labeled, draft.id, len(draft.instances) - len(labeled))
+        image.video, image.number = draft.video, draft.number
         if draft.relative:
             _scale_to_pixels(image)
         problems += map(draft.problem, _doubts(image, draft.stated_size, skeleton))
@@ -78,15 +79,15 @@ def _settle_visibility(keypoints: np.ndarray) -> None:
     keypoints[:, 2] = np.ceil(keypoints[:, 2]).clip(0, 2)
 
 
-def _scale_to_pixels(image: LabeledImage) -> None:
+def _scale_to_pixels(image: Frame) -> None:
     for instance in image.instances:
         instance.keypoints[:, :2] *= (image.width, image.height)
         if instance.box is not None:
             x, y, w, h = instance.box
-            instance.box = (x * image.width, y * image.height, w * image.width, h * image.height)
+            instance.box = Box(x * image.width, y * image.height, w * image.width, h * image.height)
 
 
-def _doubts(image: LabeledImage, stated_size: tuple[int, int] | None, skeleton: Skeleton) -> list[str]:
+def _doubts(image: Frame, stated_size: tuple[int, int] | None, skeleton: Skeleton) -> list[str]:
     size, name = (image.width, image.height), image.path.name
     doubts = []
     if stated_size and stated_size != size:

@@ -2,51 +2,32 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..data import Box, Frame, Instance
 from ..errors import UserError
 from .coco import coco_id, in_categories, keypoint_categories
 from .files import PathLike, expecting, read_json
 from .locate import image_roots, locate_images
-from .records import Xywh
 
 _PERSON = 1
 
 
-@dataclass(frozen=True, slots=True)
-class Box:
-    """`xywh` is the box before it is turned about its centre by `angle`, in degrees clockwise on the screen."""
-
-    image: Path
-    image_id: int | str
-    xywh: Xywh
-    angle: float = 0.0
-    score: float = 1.0
-    image_size: tuple[float, float] | None = None
-
-    @property
-    def clipped(self) -> tuple[float, float, float, float]:
-        """`xywh` cut to the image as mmpose cuts labelled boxes, where its size is known and something is left."""
-        if self.angle or not self.image_size:
-            return self.xywh
-        x, y, width, height = self.xywh
-        left, top = max(x, 0), max(y, 0)
-        right, bottom = min(x + width, self.image_size[0] - 1), min(y + height, self.image_size[1] - 1)
-        return (left, top, right - left, bottom - top) if right > left and bottom > top else self.xywh
-
-
 def read_boxes(
     path: PathLike, images: PathLike | None = None, min_score: float = 0.0, image_list: PathLike | None = None
-) -> list[Box]:
-    """Every box but crowds, image by image in the file's order. No image is opened, nor required to exist.
+) -> list[Frame]:
+    """The images with boxes other than crowds, in the file's order. No image is opened, nor required to exist.
 
     A list of detection results has no file names: they come from the COCO file `image_list`, or else are the
     ids in COCO's 12-digit form.
     """
-    path = Path(path)
-    document = read_json(path)
+    return boxed_frames(Path(path), read_json(path), images, min_score, image_list)
+
+
+def boxed_frames(
+    path: Path, document: Any, images: PathLike | None, min_score: float = 0.0, image_list: PathLike | None = None
+) -> list[Frame]:
     wanted: set[int | str]
     with expecting("COCO JSON with boxes", path):
         if isinstance(document, list):
@@ -68,18 +49,15 @@ def read_boxes(
                     f"{path}: annotation {row} is of image {image_id}, which {image_list or 'the file'} does not "
                     "list. Remove the annotation or list the image."
                 )
-            by_image[image_id].append((*_shape(annotation.get("bbox"), f"{path}: annotation {row}"), score))
+            box, angle = _shape(annotation.get("bbox"), f"{path}: annotation {row}")
+            by_image[image_id].append(Instance(box=box, angle=angle, box_score=score))
         roots = image_roots(Path(image_list or path), images)
         files = locate_images([entry["file_name"] for entry in entries], roots)
         return [
-            Box(file, entry["id"], *box, image_size=_size(entry))
+            Frame(file, int(entry.get("width") or 0), int(entry.get("height") or 0), instances, entry["id"])
             for entry, file in zip(entries, files, strict=True)
-            for box in by_image.pop(coco_id(entry["id"]), ())
+            if (instances := by_image.pop(coco_id(entry["id"]), None))
         ]
-
-
-def _size(entry: dict[str, Any]) -> tuple[float, float] | None:
-    return (float(entry["width"]), float(entry["height"])) if entry.get("width") and entry.get("height") else None
 
 
 def _result_images(path: Path, results: list[dict[str, Any]], image_list: PathLike | None) -> list[dict[str, Any]]:
@@ -90,7 +68,7 @@ def _result_images(path: Path, results: list[dict[str, Any]], image_list: PathLi
     return [dict(id=i, file_name=f"{i}.jpg" if isinstance(i, str) else f"{int(i):012d}.jpg") for i in ids]
 
 
-def _shape(bbox: Any, place: str) -> tuple[Xywh, float]:
+def _shape(bbox: Any, place: str) -> tuple[Box, float]:
     numbers = [float(number) for number in bbox or ()]
     if len(numbers) not in (4, 5) or not all(map(math.isfinite, numbers)) or min(numbers[2:4]) < 0:
         raise UserError(f"{place} has the bbox {bbox}. Give x, y, width, height, or cx, cy, width, height, degrees.")
@@ -99,4 +77,4 @@ def _shape(bbox: Any, place: str) -> tuple[Xywh, float]:
         x, y = x - width / 2, y - height / 2
     # A box around points on one line has no extent; it still has to give a crop.
     wide, high = width or max(height, 1.0), height or max(width, 1.0)
-    return (x - (wide - width) / 2, y - (high - height) / 2, wide, high), angle[0] if angle else 0.0
+    return Box(x - (wide - width) / 2, y - (high - height) / 2, wide, high), angle[0] if angle else 0.0

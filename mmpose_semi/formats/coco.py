@@ -3,20 +3,20 @@
 import json
 import os
 from collections import Counter
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..data import Box, Frame, Instance, Labels, Problem, Scoring
+from ..data.skeleton import Skeleton, unnamed_keypoints
 from ..errors import UserError
 from .assemble import Draft, assemble
 from .files import SHAPE_ERRORS, PathLike, describe_fault, expecting, write_text
 from .locate import image_roots, locate_images
-from .records import Instance, Labels, Problem
-from .skeleton import Skeleton, unnamed_keypoints
 
 _NO_KEYPOINTS = "no category names its keypoints. Export the labels in the COCO Keypoints format."
-_AREA_PER_BOX = 0.53  # the share of its box that a subject fills, as mmpose assumes where there is no mask
 
 
 def coco_id(value: Any) -> int | str:
@@ -88,7 +88,20 @@ def read_coco(path: Path, document: dict[str, Any], images: PathLike | None = No
         if others:
             message = f"annotations with other keypoints than '{categories[0].get('name')}' are left out: {others}."
             problems.append(Problem(path, "", message))
-    return assemble(path, "coco", skeleton, list(drafts.values()), problems)
+        scoring = _scoring(document, len(skeleton.names))
+    return replace(assemble(path, "coco", skeleton, list(drafts.values()), problems), scoring=scoring)
+
+
+def _scoring(document: dict[str, Any], count: int) -> Scoring:
+    info = document.get("info")
+    stated = (info.get("scoring") if isinstance(info, dict) else None) or {}
+    across, down = map(float, stated.get("scale") or (1, 1))
+    if not stated.get("reference"):
+        return Scoring(scale=(across, down))
+    first, second = map(int, stated["reference"])
+    if not (0 <= first < count and 0 <= second < count):
+        raise ValueError(f"info.scoring.reference must be two keypoints from 0 to {count - 1}")
+    return Scoring((first, second), (across, down))
 
 
 def _image_drafts(path: Path, entries: list[dict[str, Any]], images: PathLike | None) -> dict[int | str, Draft]:
@@ -112,26 +125,38 @@ def _instance(annotation: dict[str, Any], count: int) -> Instance:
     if bbox := annotation.get("bbox"):
         if len(bbox) != 4 or not np.isfinite(np.array(bbox, float)).all():
             raise ValueError(f"its bbox {bbox} is not x, y, width, height")
-        x, y, width, height = map(float, bbox)
-        instance.box = (x, y, width, height)
+        instance.box = Box(*map(float, bbox))
     return instance
 
 
-def write_coco(labels: Labels, path: PathLike, image_root: PathLike | None = None, whole_frames: bool = False) -> None:
+def image_entry(frame: Frame, image_root: PathLike | None = None) -> dict[str, Any]:
+    name = os.path.abspath(frame.path) if image_root is None else os.path.relpath(frame.path, image_root)
+    origin = dict(video=os.path.abspath(frame.video), frame=frame.number) if frame.video else {}
+    return dict(id=frame.id, file_name=Path(name).as_posix(), width=frame.width, height=frame.height, **origin)
+
+
+def write_coco(
+    labels: Labels,
+    path: PathLike,
+    image_root: PathLike | None = None,
+    whole_frames: bool = False,
+    home: Path | None = None,
+) -> None:
     """Write JSON that mmpose's `CocoDataset` and `CocoMetric` take as it is.
 
-    File names are relative to `image_root`, or absolute without one. Image ids are kept if they are all distinct
-    integers, and else count from 1. With `whole_frames` each box is the image, while `area` stays the subject's.
+    File names are relative to `image_root`. Without one they are absolute, except inside `home`, which may move with
+    the file. Image ids are kept if they are all distinct integers, and else count from 1. With `whole_frames` each
+    box is the image, while `area` stays the subject's.
     """
     ids: list[Any] = [image.id for image in labels.images]
     if not all(isinstance(image_id, int) for image_id in ids) or len(set(ids)) < len(ids):
         ids = list(range(1, len(ids) + 1))
     images, annotations = [], list[dict[str, Any]]()
     for image_id, image in zip(ids, labels.images, strict=True):
-        name = os.path.abspath(image.path) if image_root is None else os.path.relpath(image.path, image_root)
-        images.append(dict(id=image_id, file_name=Path(name).as_posix(), width=image.width, height=image.height))
+        root = home if home and image.path.is_relative_to(home) else image_root
+        images.append(image_entry(replace(image, id=image_id), root))
         for instance in image.instances:
-            box = instance.usable_box(image.width, image.height)
+            box = instance.usable_box(image.size)
             annotations.append(
                 dict(
                     id=len(annotations) + 1,
@@ -139,7 +164,7 @@ def write_coco(labels: Labels, path: PathLike, image_root: PathLike | None = Non
                     category_id=1,
                     iscrowd=0,
                     bbox=[float(side) for side in ((0, 0, image.width, image.height) if whole_frames else box)],
-                    area=float(instance.area or max(_AREA_PER_BOX * box[2] * box[3], 1)),
+                    area=float(instance.usable_area(image.size)),
                     num_keypoints=len(instance.labeled_xy),
                     keypoints=[
                         number
@@ -154,5 +179,7 @@ def write_coco(labels: Labels, path: PathLike, image_root: PathLike | None = Non
     if skeleton.mirror:
         category["flip_pairs"] = skeleton.flip_pairs  # names such as kp1 would not bring them back
     # pycocotools' `loadRes` needs `info`.
-    document = dict(info={}, categories=[category], images=images, annotations=annotations)
+    document = dict(
+        info=dict(scoring=asdict(labels.scoring)), categories=[category], images=images, annotations=annotations
+    )
     write_text(path, json.dumps(document))

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..data import Instance, Labels, Problem
+from ..data.skeleton import Skeleton
 from ..errors import UserError
 from .assemble import Draft, assemble
 from .dlc_hdf import read_hdf, write_hdf
 from .dlc_table import Column, Table, read_csv, write_csv
 from .files import PathLike, expecting, read_yaml
 from .locate import image_roots, locate_images
-from .records import Instance, Labels, Problem
-from .skeleton import Skeleton
 
 CSV_SUFFIXES = (".csv", ".tsv")
 HDF_SUFFIXES = (".h5", ".hdf5")

@@ -6,6 +6,7 @@ pandas and PyTables unpickle parts of any file they open, which can run code. So
 import io
 import pickle
 import warnings
+import zlib
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,7 @@ import numpy as np
 
 from ..errors import UserError, one_line
 from .dlc_table import Column, Table, header_levels
-from .files import MAX_TEXT_BYTES, SHAPE_ERRORS, PathLike, atomic_path, require_file
+from .files import MAX_TEXT_BYTES, SHAPE_ERRORS, PathLike, atomic_path, no_space, require_file
 
 _KEY = "df_with_missing"
 _CHUNK_ROWS = 4096
@@ -108,6 +109,7 @@ def write_hdf(
 ) -> None:
     """The twin of `write_csv`. `name_bytes` is the length in UTF-8 of the longest name in a single index column."""
     import pandas as pd  # slow to import, and only this needs it
+    from tables import HDF5ExtError
 
     levels = header_levels(scorer, columns)
     header = pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
@@ -117,13 +119,34 @@ def write_hdf(
         index = pd.MultiIndex.from_tuples(keys) if index_columns > 1 else [key for (key,) in keys]
         return pd.DataFrame([values for _, values in part], index=index, columns=header, dtype=float)
 
-    rows = iter(rows)
-    with atomic_path(path) as partial, pd.HDFStore(partial, "w") as store, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "serializing objects with pickle")  # the format requires it, for the header
+    def fill(store: pd.HDFStore) -> int:
+        checksum, left = 0, iter(rows)
         if index_columns == 1 and len(columns) <= _MAX_STREAMED_COLUMNS:
-            while chunk := list(islice(rows, _CHUNK_ROWS)):
-                store.append(
-                    _KEY, frame(chunk), index=False, min_itemsize={"index": name_bytes} if name_bytes else None
-                )
+            sizes = {"index": name_bytes} if name_bytes else None
+            while chunk := list(islice(left, _CHUNK_ROWS)):
+                store.append(_KEY, part := frame(chunk), index=False, min_itemsize=sizes)
+                checksum = _checksum([part], checksum)
         if _KEY not in store:
-            store.put(_KEY, frame(list(rows)), track_times=False)
+            store.put(_KEY, whole := frame(list(left)), track_times=False)
+            checksum = _checksum([whole])
+        return checksum
+
+    # PyTables closes a file that did not fit on the disk without an error, so it is read back.
+    with atomic_path(path) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "serializing objects with pickle")  # the format requires it, for the header
+        try:
+            with pd.HDFStore(partial, "w") as store:
+                written = fill(store)
+            with pd.HDFStore(partial, "r") as store:
+                parts = store.select(_KEY, chunksize=_CHUNK_ROWS) if store.get_storer(_KEY).is_table else [store[_KEY]]
+                complete = _checksum(parts) == written
+        except (HDF5ExtError, KeyError) as error:
+            raise no_space(path) from error
+        if not complete:
+            raise no_space(path)
+
+
+def _checksum(frames: Iterable[Any], start: int = 0) -> int:
+    for frame in frames:
+        start = zlib.crc32(frame.to_numpy().tobytes(), start)
+    return start

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data import Problem
 from ..errors import UserError
 from .files import PathLike, atomic_path, read_text
-from .records import Problem
 
 _COORDS_ROW = re.compile(r"""^[\s,;|"']*coords?[ "']*([,;\t|])""", re.IGNORECASE | re.MULTILINE)
 _COORDS = ("x", "y", "visible", "likelihood")  # other columns, such as notes, are ignored

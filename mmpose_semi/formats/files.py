@@ -1,22 +1,31 @@
 """Reading text files within the size limit, and writing files all at once or not at all."""
 
+import errno
+import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from ..errors import UserError, one_line
+from ..errors import UserError, causes, one_line
 
 PathLike = str | os.PathLike[str]
 
 MAX_TEXT_BYTES = 1 << 30
 MAX_YAML_BYTES = 8 << 20
 PARTIAL_PREFIX = ".partial-"
+DRAWN_BY = "mmpose-semi"
+"""In the metadata of the pictures and videos that we draw, so that none is later taken for a recording."""
+WORK_FOLDER_MARKS = ("run.json", ".preparing")
+"""Beside a `data` folder, either of these files shows a work folder."""
+
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_BLOCK = 1 << 16
 
 # What walking a document of the wrong shape raises.
 SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
@@ -80,14 +89,51 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     """A hidden file to write, which takes the place of `path` only if the block succeeds."""
     path = Path(path)
     if path.is_dir():
-        raise UserError(f"{path}: is a folder. Give the name of a file to write.")
+        raise _is_folder(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{PARTIAL_PREFIX}{uuid.uuid4().hex[:8]}{path.suffix}")
     try:
         yield partial
         partial.replace(path)
+    except Exception as error:  # torch and others wrap the system's error in their own
+        if any(isinstance(cause, OSError) and cause.errno in _NO_SPACE for cause in causes(error)):
+            raise no_space(path) from error
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def no_space(path: PathLike) -> OSError:
+    error = OSError(f"{path}: could not be written, as the disk is full. Free some space, and run this again.")
+    error.errno = errno.ENOSPC
+    return error
+
+
+def check_output(path: PathLike, inputs: Iterable[Path], overwrite: bool) -> None:
+    """Refuses to write a file that is one of the inputs under any name, or that exists unless it may be replaced."""
+    path = Path(path)
+    if path.is_dir():
+        raise _is_folder(path)
+    if path.exists():
+        if any(file.exists() and path.samefile(file) for file in inputs):
+            raise UserError(f"{path}: is one of the inputs, and would be lost. Choose another name.")
+        if not overwrite:
+            raise UserError(f"{path}: exists. Choose another name, or pass --overwrite.")
+
+
+def _is_folder(path: Path) -> UserError:
+    return UserError(f"{path}: is a folder. Give the name of a file to write.")
+
+
+def file_digest(path: PathLike, blocks: int | None = None) -> str:
+    """Of a file's content: all of it, or its size and at most this many evenly spread blocks."""
+    size = os.path.getsize(path)
+    digest, stride = hashlib.sha256(str(size).encode()), max(_BLOCK, size // blocks if blocks else 0)
+    with open(path, "rb") as file:
+        for start in range(0, size, stride):
+            file.seek(start)
+            digest.update(file.read(_BLOCK))
+    return digest.hexdigest()[:16]
 
 
 def write_text(path: PathLike, text: str) -> None:

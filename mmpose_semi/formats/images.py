@@ -12,7 +12,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from ..errors import UserError
-from .files import PathLike, atomic_path, require_file
+from .files import DRAWN_BY, WORK_FOLDER_MARKS, PathLike, atomic_path, require_file
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"})
 MAX_PIXELS = 150_000_000
@@ -38,24 +38,47 @@ def image_size(path: PathLike) -> tuple[int, int]:
     """The (width, height) that `read_image` gives, without decoding the pixels."""
     with _opened(path, require_file(path)) as header:
         width, height = header.size
-        # The base class reads only the header, where PNG's override decodes the image. TIFF sizes come turned.
-        turned = (
-            header.format != "TIFF" and Image.Image.getexif(header).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-        )
+        # TIFF sizes come turned.
+        turned = header.format != "TIFF" and _tags(header).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
     return (height, width) if turned else (width, height)
 
 
 def write_image(path: PathLike, image: np.ndarray) -> None:
     """Save BGR pixels in the format that the extension names."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in IMAGE_SUFFIXES:
-        raise UserError(f"{path}: not the name of an image. End it in .png or .jpg.")
+    with atomic_path(_image_name(path)) as partial:
+        partial.write_bytes(cv2.imencode(partial.suffix.lower(), image)[1].tobytes())
+
+
+def write_drawn_image(path: PathLike, image: np.ndarray) -> None:
+    """As `write_image`, but marked as our own. It replaces no other file."""
+    if _image_name(path).is_file() and not is_drawn_image(path):
+        raise UserError(f"{path}: exists, and is not a picture that mmpose-semi drew. Choose another name.")
+    tags = Image.Exif()
+    tags[ExifTags.Base.Software] = DRAWN_BY
     with atomic_path(path) as partial:
-        partial.write_bytes(cv2.imencode(suffix, image)[1].tobytes())
+        Image.fromarray(image[..., ::-1]).save(partial, exif=tags)
+
+
+def is_drawn_image(path: PathLike) -> bool:
+    try:
+        with _opened(path, Path(path)) as header:
+            return _tags(header).get(ExifTags.Base.Software) == DRAWN_BY
+    except (UserError, PermissionError):
+        return False
+
+
+def _tags(header: Image.Image) -> Image.Exif:
+    return Image.Image.getexif(header)  # the base class reads only the header, where PNG's override decodes the image
+
+
+def _image_name(path: PathLike) -> Path:
+    if Path(path).suffix.lower() not in IMAGE_SUFFIXES:
+        raise UserError(f"{path}: not the name of an image. End it in .png or .jpg.")
+    return Path(path)
 
 
 def list_images(folder: PathLike) -> list[Path]:
-    """The images in and below a folder, in natural order, without hidden files and folders."""
+    """The images in and below a folder, in natural order, without hidden files and folders and without work folders."""
     return list_files(folder, IMAGE_SUFFIXES)
 
 
@@ -66,6 +89,9 @@ def list_files(folder: PathLike, suffixes: frozenset[str]) -> list[Path]:
     visited = set()
     for parent, folders, files in os.walk(folder, followlinks=True):
         visited.add(os.path.realpath(parent))  # a link back up would otherwise loop
+        if parent != os.fspath(folder) and "data" in folders and any(mark in files for mark in WORK_FOLDER_MARKS):
+            folders.clear()
+            continue
         folders[:] = [f for f in folders if f[0] != "." and os.path.realpath(Path(parent, f)) not in visited]
         found += [Path(parent, f) for f in files if f[0] != "." and os.path.splitext(f)[1].lower() in suffixes]
     return sorted(found, key=_natural_order)

@@ -8,16 +8,16 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
 
+from ..data import Box, Instance, Labels, Problem
+from ..data.skeleton import Skeleton
 from ..errors import UserError
 from .assemble import Draft, assemble
 from .files import SHAPE_ERRORS, PathLike, describe_fault, expecting
 from .images import IMAGE_SUFFIXES
 from .locate import image_roots, locate_images
-from .records import Instance, Labels, Problem, Xywh
-from .skeleton import Skeleton
 
 Region = dict[str, Any]
-Subject = tuple[dict[str, tuple[float, float]], Xywh | None]
+Subject = tuple[dict[str, tuple[float, float]], Box | None]
 
 _UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")
 _BOX_SLACK = 2  # percent of the image by which a point may miss its box
@@ -48,7 +48,7 @@ def read_label_studio(path: Path, tasks: list[dict[str, Any]], images: PathLike 
     for draft, subjects in read:
         for points, box in subjects:
             values = np.array([(*points[name], 2) if name in points else (0, 0, 0) for name in keypoints], float)
-            shares = box and (box[0] / 100, box[1] / 100, box[2] / 100, box[3] / 100)
+            shares = box and Box(*(side / 100 for side in box))
             draft.instances.append(Instance(values / (100, 100, 1), shares))
     with expecting("Label Studio JSON", path):
         skeleton = Skeleton.from_names(keypoints)
@@ -118,11 +118,11 @@ def _groupings(
             yield owners
 
 
-def _box(region: Region) -> Xywh | None:
+def _box(region: Region) -> Box | None:
     value = region["value"]
     if float(value.get("rotation") or 0):
         return None
-    return float(value["x"]), float(value["y"]), float(value["width"]), float(value["height"])
+    return Box(*(float(value[key]) for key in ("x", "y", "width", "height")))
 
 
 def _contains(box: Region, point: Region) -> bool:

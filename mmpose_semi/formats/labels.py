@@ -1,17 +1,22 @@
 """`read_labels`: tell the format of a file or folder, and hand it to its reader."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from ..data import Labels, Problem
+from ..data.same_picture import pixel_digest
 from ..errors import UserError
 from .coco import read_coco
 from .deeplabcut import CSV_SUFFIXES, HDF_SUFFIXES, project_tables, read_deeplabcut
 from .files import PathLike, read_json, read_yaml, require_file
 from .images import read_image
 from .label_studio import read_label_studio
-from .records import Labels, Problem
 from .sleap import read_sleap
 from .yolo import read_yolo
+
+ADDED_FORMATS: dict[str, Callable[[Path, PathLike | None], Labels]] = {}
+"""Readers of further formats, by lower-case suffix. Each takes the file, and the folder of its images if given."""
 
 _YAML_SUFFIXES = (".yaml", ".yml")
 _ACCEPTED = (
@@ -34,6 +39,8 @@ def read_labels(path: PathLike, images: PathLike | None = None, frames_dir: Path
             return read_deeplabcut(path, tables, images)
         path = _only_label_file(path)
     suffix = require_file(path).suffix.lower()
+    if suffix in ADDED_FORMATS:
+        return ADDED_FORMATS[suffix](path, images)
     if suffix in CSV_SUFFIXES + HDF_SUFFIXES:
         return read_deeplabcut(path, [path], images)
     if suffix == ".slp":
@@ -55,13 +62,13 @@ def read_labels(path: PathLike, images: PathLike | None = None, frames_dir: Path
     raise UserError(f"{path}: not labels in a known format. {_ACCEPTED}")
 
 
-def without_damaged_images(labels: Labels) -> Labels:
-    """Decode every image. `read_labels` looks only at its header, which a cut-off file still has."""
+def without_damaged_images(labels: Labels, digests: bool = False) -> Labels:
+    """Decode every image, and note its digest if asked. `read_labels` reads only headers, which cut-off files have."""
     sound, problems = [], list(labels.problems)
     for image in labels.images:
         try:
-            read_image(image.path)
-            sound.append(image)
+            pixels = read_image(image.path)
+            sound.append(replace(image, digest=pixel_digest(pixels)) if digests else image)
         except UserError:
             problems.append(Problem(image.path, "", "cut off or damaged. Replace it, or remove its labels."))
     if not sound:

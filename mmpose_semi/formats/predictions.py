@@ -5,34 +5,23 @@ import math
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
 
+from ..data import Instance
+from ..data.skeleton import Skeleton
 from ..errors import UserError
 from .deeplabcut import DEFAULT_SCORER
 from .dlc_hdf import write_hdf
 from .dlc_table import Column, write_csv
 from .files import PathLike, atomic_path
-from .skeleton import Skeleton
-
-
-@dataclass(frozen=True, eq=False)
-class Prediction:
-    """One subject: `xy` (K, 2) in the image's pixels, with `scores` and `uncertainty` (K,)."""
-
-    xy: np.ndarray
-    scores: np.ndarray
-    uncertainty: np.ndarray | None = None
-    box: Sequence[float] | None = None
-    box_score: float = 1.0
 
 
 class WritePredictions(Protocol):
-    def __call__(self, frame: str | int, image_id: int | str, subjects: Sequence[Prediction]) -> None:
+    def __call__(self, frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
         """Add the subjects of one image, named by its path or its frame number.
 
         Consecutive calls for the same image add up, so a batch may end in the middle of one.
@@ -56,7 +45,7 @@ def _coco_results(path: Path) -> Iterator[WritePredictions]:
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
         separator = ""
 
-        def write(frame: str | int, image_id: int | str, subjects: Sequence[Prediction]) -> None:
+        def write(frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
             nonlocal separator
             for subject in subjects:
                 file.write(f"{separator}\n{json.dumps(_coco_result(_plain(frame), _plain(image_id), subject))}")
@@ -67,11 +56,11 @@ def _coco_results(path: Path) -> Iterator[WritePredictions]:
         file.write("\n]\n")
 
 
-def _coco_result(frame: str | int, image_id: int | str, subject: Prediction) -> dict[str, Any]:
-    points = np.column_stack([subject.xy, subject.scores])
+def _coco_result(frame: str | int, image_id: int | str, subject: Instance) -> dict[str, Any]:
+    points = _columns(subject)[:, :3]
     points[~np.isfinite(points).all(axis=1)] = 0  # JSON has no NaN
     result: dict[str, Any] = dict(image_id=image_id, category_id=1, keypoints=_rounded(points))
-    result["score"] = round(float(subject.box_score * points[:, 2].mean()), 6)
+    result["score"] = round(subject.score, 6)
     result["frame" if isinstance(frame, int) else "file_name"] = frame
     if subject.box is not None:
         result["bbox"] = _rounded(subject.box)
@@ -86,10 +75,13 @@ def _table(path: Path, skeleton: Skeleton, scorer: str) -> Iterator[WritePredict
     with atomic_path(path) as partial, tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent) as spool:
         coords = ["x", "y", "likelihood"]
 
-        def write(frame: str | int, image_id: int | str, subjects: Sequence[Prediction]) -> None:
+        def write(frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
             if len(coords) == 3 and any(subject.uncertainty is not None for subject in subjects):
                 coords.append("uncertainty")
-            print(json.dumps([_plain(frame), _plain(image_id), [_cells(subject) for subject in subjects]]), file=spool)
+            print(
+                json.dumps([_plain(frame), _plain(image_id), [_rounded(_columns(subject)) for subject in subjects]]),
+                file=spool,
+            )
 
         def images() -> Iterator[tuple[str | int, list[list[float]]]]:
             spool.seek(0)
@@ -115,9 +107,11 @@ def _table(path: Path, skeleton: Skeleton, scorer: str) -> Iterator[WritePredict
             write_hdf(partial, scorer, columns, rows(), name_bytes=name_bytes if named else 0)
 
 
-def _cells(subject: Prediction) -> list[float]:
-    uncertainty = np.full(len(subject.scores), np.nan) if subject.uncertainty is None else subject.uncertainty
-    return _rounded(np.column_stack([subject.xy, subject.scores, uncertainty]))
+def _columns(subject: Instance) -> np.ndarray:
+    """``(K, 4)``: x, y, likelihood and uncertainty."""
+    unknown = np.full(len(subject.xy), np.nan)
+    figures = (unknown if values is None else values for values in (subject.scores, subject.uncertainty))
+    return np.column_stack([subject.xy, *figures])
 
 
 def _rounded(values: np.ndarray | Sequence[float]) -> list[float]:

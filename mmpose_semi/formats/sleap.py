@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from ..data import Instance, Labels, Problem
+from ..data.skeleton import Skeleton
 from ..errors import UserError, one_line
 from .assemble import Draft, assemble
 from .files import SHAPE_ERRORS, PathLike, expecting, require_file
 from .images import IMAGE_SUFFIXES, write_image
 from .locate import image_roots, locate_images
-from .records import Instance, Labels, Problem
-from .skeleton import Skeleton
 from .video import read_frames
 
 
@@ -49,8 +49,9 @@ def read_sleap(path: Path, images: PathLike | None, frames_dir: PathLike | None)
                         Instance(points, individual=getattr(instance.track, "name", None))
                     )
         try:
-            for index, file in _frame_files(path, video, number, sorted(subjects), images, frames_dir):
-                drafts.append(Draft(path, f"video {number}, frame {index}", file, subjects.pop(index)))
+            for index, file, origin in _frame_files(path, video, number, sorted(subjects), images, frames_dir):
+                row = f"video {number}, frame {index}"
+                drafts.append(Draft(path, row, file, subjects.pop(index), video=origin, number=index))
             problems += [
                 Problem(path, f"video {number}, frame {i}", "beyond the video's end; left out.") for i in subjects
             ]
@@ -63,13 +64,14 @@ def read_sleap(path: Path, images: PathLike | None, frames_dir: PathLike | None)
 
 def _frame_files(
     path: Path, video: Any, number: int, indices: list[int], images: PathLike | None, frames_dir: PathLike | None
-) -> Iterator[tuple[int, Path]]:
+) -> Iterator[tuple[int, Path, Path | None]]:
+    """Each frame's number, its image file, and the video that it was saved from."""
     if not indices:
         return
     names = video.filename if isinstance(video.filename, list) else [video.filename]
     files = locate_images(names, image_roots(path, images))
     if files[0].suffix.lower() in IMAGE_SUFFIXES:
-        yield from ((index, files[index]) for index in indices if index < len(files))
+        yield from ((index, files[index], None) for index in indices if index < len(files))
         return
     if frames_dir is None:
         raise UserError("its frames have to be saved as images. Pass `frames_dir`, a folder for them.")
@@ -78,7 +80,7 @@ def _frame_files(
     for index, pixels in frames:
         file = Path(frames_dir).absolute() / f"{path.stem}-video{number}" / f"frame{index:06d}.png"
         write_image(file, pixels)
-        yield index, file
+        yield index, file, files[0] / f"video{number}" if in_hdf else files[0]
 
 
 def _stored_frames(video: Any, file: Path, indices: list[int]) -> Iterator[tuple[int, np.ndarray]]:

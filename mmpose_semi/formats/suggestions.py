@@ -2,33 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-import numpy as np
-
+from ..data import Frame, Labels
+from ..data.skeleton import Skeleton
 from ..errors import UserError
 from .coco import write_coco
 from .deeplabcut import DEFAULT_SCORER, write_deeplabcut
 from .files import PathLike
 from .images import write_image
-from .records import Instance, LabeledImage, LabelFormat, Labels
-from .skeleton import Skeleton
 from .yolo import write_yolo
 
 
-@dataclass(frozen=True, eq=False)
-class Suggestion:
-    """`name` becomes the name of the image file, before its `.png`. `pixels` are BGR."""
-
-    name: str
-    pixels: np.ndarray
-    instances: list[Instance]
-
-
 def write_suggestions(
-    frames: Iterable[Suggestion], skeleton: Skeleton, folder: PathLike, format: LabelFormat, scorer: str | None = None
+    frames: Iterable[Frame], skeleton: Skeleton, folder: PathLike, format: str, scorer: str | None = None
 ) -> Path:
     """Save the frames and their labels below `folder`, and return the label file. Formats we can't write get COCO.
 
@@ -42,8 +30,8 @@ def write_suggestions(
         stem = _file_name(frame.name)
         files = (image_folder / (f"{stem}.png" if n == 1 else f"{stem}-{n}.png") for n in count(1))
         file = next(file for file in files if not file.exists())
-        write_image(file, frame.pixels)
-        images.append(LabeledImage(file, frame.pixels.shape[1], frame.pixels.shape[0], frame.instances))
+        write_image(file, frame.picture)
+        images.append(Frame(file, frame.width, frame.height, frame.instances))
     if not images:
         raise UserError(f"{folder}: there are no frames left to suggest. Add unlabelled images or videos.")
     labels = Labels(skeleton, images, format, scorer=scorer)
@@ -56,7 +44,7 @@ def write_suggestions(
     return label_file
 
 
-def _layout(folder: Path, name: str, format: LabelFormat, scorer: str | None) -> tuple[Path, ...]:
+def _layout(folder: Path, name: str, format: str, scorer: str | None) -> tuple[Path, ...]:
     """The image folder, the label file, and whatever else the format writes."""
     if format == "deeplabcut":
         video = folder / "labeled-data" / name

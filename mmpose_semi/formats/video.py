@@ -1,12 +1,13 @@
 """Video through PyAV. Frame i is the i-th frame shown: it is counted, never worked out from a time or a rate."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -14,7 +15,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from ..errors import UserError
-from .files import PathLike, require_file
+from .files import DRAWN_BY, PathLike, require_file
 from .images import list_files
 
 VIDEO_SUFFIXES = frozenset(
@@ -23,6 +24,8 @@ VIDEO_SUFFIXES = frozenset(
 DEFAULT_FPS = Fraction(30)
 
 _LONG_VIDEO = 10_000  # frames
+# Before PyAV 19, a title in another encoding than UTF-8 is an error unless this is passed. From 19 on, this is one.
+_ANY_METADATA: dict[str, Any] = dict(metadata_errors="replace") if int(av.__version__.split(".")[0]) < 19 else {}
 
 Frames = Iterator[tuple[int, np.ndarray]]
 
@@ -45,10 +48,19 @@ def list_videos(folder: PathLike) -> list[Path]:
 
 def video_info(path: PathLike) -> VideoInfo:
     with _opened(path) as (container, stream):
-        fps = Fraction(stream.average_rate or stream.guessed_rate or DEFAULT_FPS)
+        rate = stream.average_rate or stream.guessed_rate or DEFAULT_FPS
+        fps = Fraction(rate.numerator, rate.denominator)
         frames = stream.frames or round((container.duration or 0) / av.time_base * fps)
         height, width = _upright(next(_decode(path, container, stream))).shape[:2]
     return VideoInfo(width, height, fps, frames)
+
+
+def is_drawn_video(path: PathLike) -> bool:
+    try:
+        with _opened(path) as (container, _):
+            return DRAWN_BY in container.metadata.values()
+    except UserError:
+        return False
 
 
 def read_frames(path: PathLike, indices: Iterable[int] | None = None) -> Frames:
@@ -58,27 +70,26 @@ def read_frames(path: PathLike, indices: Iterable[int] | None = None) -> Frames:
     `UserError`, after the frames that precede it.
     """
     if indices is None:
-        return _read_in_order(path, None)
-    return _read_chosen(path, _index(path), sorted(set(indices)))
+        yield from _read_in_order(path, None)
+    else:
+        yield from _read_chosen(path, _index(path), sorted(set(indices)))
 
 
-def sample_frames(path: PathLike, count: int, progress: Callable[[int, int], None] | None = None) -> Frames:
-    """At most `count` frames, one from each of as many equal stretches. `progress` gets (done, total)."""
+def sample_frames(path: PathLike, count: int, without: Collection[int] = ()) -> Frames:
+    """At most `count` frames, one from each of as many equal stretches of those that are not in `without`."""
     index = _index(path)
-    count = min(count, index.frames)
+    numbers = np.setdiff1d(np.arange(index.frames), list(without))
+    count = min(count, len(numbers))
     if count < 1:
         return
-    edges = np.arange(count + 1) * index.frames // count
-    chosen = (edges[:-1] + edges[1:] - 1) // 2
-    if index.frames > _LONG_VIDEO and index.times is not None:
+    edges = np.arange(count + 1) * len(numbers) // count
+    chosen = numbers[(edges[:-1] + edges[1:] - 1) // 2]
+    if index.frames > _LONG_VIDEO and index.times is not None and not without:
         # A key frame decodes on its own, where any other needs all frames since the last key frame.
         keys = np.searchsorted(index.times, index.key_times)
         stretches, first = np.unique(np.searchsorted(edges, keys, "right") - 1, return_index=True)
         chosen[stretches] = keys[first]
-    for done, frame in enumerate(_read_chosen(path, index, chosen.tolist()), 1):
-        yield frame
-        if progress:
-            progress(done, count)
+    yield from _read_chosen(path, index, chosen.tolist())
 
 
 @dataclass(frozen=True)
@@ -152,7 +163,7 @@ def _read_in_order(path: PathLike, chosen: set[int] | None) -> Frames:
 def _opened(path: PathLike) -> Iterator[tuple[InputContainer, VideoStream]]:
     try:
         # FFmpeg would take a relative name with a colon for a network address.
-        with av.open(str(require_file(path).absolute()), metadata_errors="replace") as container:
+        with av.open(str(require_file(path).absolute()), **_ANY_METADATA) as container:
             if not container.streams.video or container.streams.video[0].codec_context is None:
                 raise _damaged(path, "no picture in a known encoding")
             stream = container.streams.video[0]

@@ -10,22 +10,26 @@ import numpy as np
 
 from ..drawing import fit_into
 from ..errors import UserError
-from .files import PathLike, atomic_path
+from .files import DRAWN_BY, PathLike, atomic_path
 from .video import DEFAULT_FPS
 
 _SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
 
 
 @contextmanager
-def video_writer(path: PathLike, fps: float | Fraction = DEFAULT_FPS) -> Iterator[Callable[[np.ndarray], None]]:
+def video_writer(
+    path: PathLike, fps: float | Fraction = DEFAULT_FPS, drawn: bool = False
+) -> Iterator[Callable[[np.ndarray], None]]:
     """A function that appends a BGR frame. The first frame sets the size, and others are fitted into it.
 
-    The file appears when the block ends without an error.
+    The file appears when the block ends without an error. A `drawn` video is marked as our own.
     """
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise UserError(f"{path}: not the name of a video. End it in one of {', '.join(_SUFFIXES)}.")
     with atomic_path(path) as partial, av.open(str(partial.absolute()), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "veryfast"})
+        if drawn:
+            container.metadata["comment"] = DRAWN_BY
         size: tuple[int, int] | None = None
 
         def write(image: np.ndarray) -> None:

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import yaml
 
+from ..data import Box, Instance, Labels, Problem
+from ..data.skeleton import COCO_SIGMAS, MAX_KEYPOINTS, Skeleton, unnamed_keypoints
 from ..errors import UserError
 from .assemble import Draft, assemble
 from .files import PathLike, expecting, read_text, write_text
 from .images import list_images
 from .locate import image_roots, locate_images
-from .records import Instance, Labels, Problem
-from .skeleton import COCO_SIGMAS, MAX_KEYPOINTS, Skeleton, unnamed_keypoints
 
 _MAX_RELATIVE = 2  # coordinates are shares of the image's size; far beyond 1 they must be pixels
 
@@ -120,7 +120,7 @@ def _subject(line: str, count: int, width: int) -> tuple[int, Instance]:
         raise ValueError("the box is not a number")
     if max(x, y, w, h) > _MAX_RELATIVE or (points[points[:, 2] > 0, :2] > _MAX_RELATIVE).any():
         raise ValueError("coordinates must be shares of the image's size, from 0 to 1, not pixels")
-    return int(kind), Instance(points, (x - w / 2, y - h / 2, w, h))
+    return int(kind), Instance(points, Box(x - w / 2, y - h / 2, w, h))
 
 
 def _skeleton(settings: dict[str, Any], count: int, kind: int) -> Skeleton:
@@ -145,7 +145,7 @@ def write_yolo(labels: Labels, path: Path) -> None:
     for image in labels.images:
         size, lines = np.array([image.width, image.height]), []
         for instance in image.instances:
-            corner, extent = np.reshape(instance.usable_box(image.width, image.height), (2, 2)) / size
+            corner, extent = np.reshape(instance.usable_box(image.size), (2, 2)) / size
             # Ultralytics discards an image with any coordinate beyond its edge.
             low, high = corner.clip(0, 1), (corner + extent).clip(0, 1)
             words = ["0", *(f"{number:.6f}" for number in (*(low + high) / 2, *(high - low)))]

@@ -2,7 +2,7 @@
 
 from .. import compat  # noqa: F401
 from .adversarial import ParameterAdversarialLoss
-from .hourglass import PreActHourglass
+from .backbones import PreActHourglass
 from .method import Method, Terms
 from .methods import SSPCM, Cons, Default, Dual, MDSs, MeanTeacher, MultiAugs, Supervised
 from .ramp import GaussianRamp

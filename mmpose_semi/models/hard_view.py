@@ -1,13 +1,12 @@
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from mmpose.registry import TRANSFORMS
 
+from ..datasets.pipelines import Spec
 from ..structures import Pose, View, Warp
 from ..transforms import build_transforms
 
-Config = dict[str, Any]
-Occlusion = Config | Sequence[Config] | None
+Occlusion = Spec | Sequence[Spec] | None
 
 PAPER_WARP = dict(type="RandomWarp", rotate=dict(std=30, limit=60, prob=0.8), scale=dict(std=0.25, limit=0.25))
 
@@ -15,7 +14,7 @@ PAPER_WARP = dict(type="RandomWarp", rotate=dict(std=30, limit=60, prob=0.8), sc
 class HardViews:
     """Makes hard views of an easy one: occluded first, then warped. Each path has its own occlusion."""
 
-    def __init__(self, paths: Sequence[Occlusion], warp: Config | None = None) -> None:
+    def __init__(self, paths: Sequence[Occlusion], warp: Spec | None = None) -> None:
         self.paths = [build_transforms(path) for path in paths]
         self.random_warp = TRANSFORMS.build({**PAPER_WARP, **(warp or {})})
 

@@ -5,9 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ..datasets.pipelines import Spec
 from ..errors import UserError
 from ..structures import Batch, Pose, Stream, View
-from .networks import Config, Networks
+from .networks import Networks
 from .ramp import WeightConfig, build_weight
 from .task import Task
 
@@ -27,15 +28,17 @@ class Method(Networks):
 
     Attributes:
         acceptance_setting: What a warning names when no pseudo-label is accepted.
+        replayable: Set in a class's own body, it turns CUDA graphs on by default. A subclass does not inherit that.
     """
 
     uses_unlabeled = True
+    replayable = False
     acceptance_setting = "model.unlabeled_weight"
     progress: Tensor
     task: Task
 
     def __init__(
-        self, estimator: Config, labeled_weight: float = 1.0, unlabeled_weight: WeightConfig = 1.0, **networks: Any
+        self, estimator: Spec, labeled_weight: float = 1.0, unlabeled_weight: WeightConfig = 1.0, **networks: Any
     ) -> None:
         super().__init__(estimator, **networks)
         self.labeled_weight, self._unlabeled_weight = labeled_weight, build_weight(unlabeled_weight)

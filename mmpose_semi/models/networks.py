@@ -1,6 +1,7 @@
 """A method's named networks: building, starting weights, and mmpose's prediction interface."""
 
 import copy
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import torch
@@ -8,15 +9,16 @@ from mmengine.model import BaseModel, ModuleDict
 from mmengine.runner import CheckpointLoader, load_state_dict
 from mmpose.models import TopdownPoseEstimator
 from torch import Tensor
-from torch.nn.modules.batchnorm import _BatchNorm
 
 from ..codecs import Belief, build_codec, build_estimator
+from ..compat.convolutions import is_safe_in_bfloat16, unstride_narrow_convolutions
+from ..compat.private import BatchNorm
+from ..datasets.pipelines import Spec
 from ..datasets.skeleton_checks import has_flip_pairs
 from ..errors import UserError
 from ..structures import View
-from .network import blend_into, decode_with_mmpose, resized, resolve_precision, run_estimator, run_for_decoder
-
-Config = dict[str, Any]
+from .estimator import blend_into, decode_with_mmpose, resized, resolve_precision, run_estimator, run_for_decoder
+from .weights import PRETRAINED_SHARE, loading_into
 
 TWIN_NOISE = 0.02
 """Of each weight tensor's deviation: parts identical students without undoing what they know."""
@@ -45,11 +47,11 @@ class Networks(BaseModel):
 
     def __init__(
         self,
-        estimator: Config,
+        estimator: Spec,
         input_size: tuple[int, int] | None = None,
         init_from: dict[str, str] | None = None,
         precision: str = "auto",
-        estimators: dict[str, Config] | None = None,
+        estimators: dict[str, Spec] | None = None,
     ) -> None:
         super().__init__()
         self.precision, self.init_from = precision, dict(init_from or {})
@@ -57,17 +59,16 @@ class Networks(BaseModel):
             raise UserError(f"{type(self).__name__} has the students {self.students}, and none named {unknown}")
         self.configs = {name: resized((estimators or {}).get(name, estimator), input_size) for name in self.students}
         self.nets = ModuleDict({name: build_estimator(config) for name, config in self.configs.items()})
-        self.codec, *others = [build_codec(net) for net in self.nets.values()]
-        if others and len({repr(sorted(config["head"]["decoder"].items())) for config in self.configs.values()}) > 1:
+        self.codec, *_ = [build_codec(net) for net in self.nets.values()]  # each refuses a head that cannot be trained
+        decoder, *others = (config["head"]["decoder"] for config in self.configs.values())
+        if any(other != decoder for other in others):
             raise UserError("the networks teach each other, so all of model.estimators need the same head.decoder")
+        unstride_narrow_convolutions(self.nets)
         for name, student in {**self.teachers, **self.snapshots}.items():
             self.nets[name] = copy.deepcopy(self.nets[student]).requires_grad_(False)
             self.configs[name] = self.configs[student]
         self.nets.to(memory_format=torch.channels_last)
-        convolutions = (layer for layer in self.modules() if isinstance(layer, torch.nn.Conv2d))
-        self._widest_padding = max(
-            (conv.kernel_size[0] // 2 for conv in convolutions if conv.stride[0] == 1), default=0
-        )
+        self._safe_in_bfloat16 = is_safe_in_bfloat16(self.nets, self.codec.input_size)
         self.train()
 
     @property
@@ -76,8 +77,7 @@ class Networks(BaseModel):
         return sorted([*self.students, *self.teachers], key=lambda name: name == self.headline)
 
     def dtype_on(self, device: torch.device) -> torch.dtype:
-        # oneDNN's bfloat16 weight gradients are garbage where a map is narrower than its convolution's padding.
-        if device.type == "cpu" and self._widest_padding > min(self.codec.input_size) // 32:
+        if device.type == "cpu" and not self._safe_in_bfloat16:
             return torch.float32
         return resolve_precision(self.precision, device)
 
@@ -92,9 +92,7 @@ class Networks(BaseModel):
         maps they give can explode and drag the student along.
         """
         pairs = zip(self.nets[name].modules(), self.nets[self.teachers.get(name, name)].modules(), strict=True)
-        layers = [
-            own for own, student in pairs if isinstance(own, _BatchNorm) and student.training and not own.training
-        ]
+        layers = [own for own, student in pairs if isinstance(own, BatchNorm) and student.training and not own.training]
         for layer in layers:
             layer.training, layer.track_running_stats = True, False
         try:
@@ -111,7 +109,9 @@ class Networks(BaseModel):
 
     def init_weights(self) -> None:
         for name in self.students:
-            self.nets[name].init_weights()
+            backbone, source = self.nets[name].backbone, _pretrained_weights(self.configs[name]["backbone"])
+            with loading_into(backbone, source, "the backbone", PRETRAINED_SHARE) if source else nullcontext():
+                self.nets[name].init_weights()
             if name in self.init_from:
                 checkpoint = CheckpointLoader.load_checkpoint(self.init_from[name], "cpu")
                 weights = checkpoint.get("state_dict", checkpoint)
@@ -130,18 +130,18 @@ class Networks(BaseModel):
         for name, student in {**self.teachers, **self.snapshots}.items():
             blend_into(self.nets[name], self.nets[student], 1)
 
-    def val_step(self, data: Config, name: str | None = None) -> list[Any]:
+    def val_step(self, data: Spec, name: str | None = None) -> list[Any]:
         """One network's predictions, in the precision of training."""
         net, samples = self._predicting(data, name or self.headline), data["data_samples"]
         images = torch.stack(data["inputs"]).to(next(net.parameters()).device).flip(1).float()
         outputs = run_for_decoder(net, images, self.dtype_on(images.device), samples[0].get("flip_indices"))
         return net.add_pred_to_datasample(decode_with_mmpose(net, outputs), None, samples)
 
-    def test_step(self, data: Config) -> list[Any]:
+    def test_step(self, data: Spec) -> list[Any]:
         """mmpose's own predictions, in float32, as the exported model gives them."""
         return self._predicting(data, self.headline).test_step(data)
 
-    def _predicting(self, data: Config, name: str) -> TopdownPoseEstimator:
+    def _predicting(self, data: Spec, name: str) -> TopdownPoseEstimator:
         net = self.nets[name]
         if not has_flip_pairs({"flip_indices": data["data_samples"][0].get("flip_indices", ())}):
             net.test_cfg = {**net.test_cfg, "flip_test": False}  # it was not trained on mirrored images
@@ -167,11 +167,18 @@ class Networks(BaseModel):
         super()._load_from_state_dict(state_dict, prefix, *rest, **options)
 
 
+def _pretrained_weights(backbone: Spec) -> str | None:
+    settings = backbone.get("init_cfg") or []
+    listed = [settings] if isinstance(settings, dict) else settings
+    return next((one["checkpoint"] for one in listed if one.get("checkpoint")), None)
+
+
 def _check_fits(net: TopdownPoseEstimator, weights: dict[str, Tensor], setting: str, name: str) -> None:
     """mmengine only warns when nothing loads. The head may differ, as it does for a new skeleton."""
-    for key, own in net.backbone.named_parameters(prefix="backbone"):
-        if key not in weights or weights[key].shape != own.shape:
-            raise UserError(
-                f"the checkpoint of {setting} does not fit the backbone of network '{name}' (at {key}): "
-                f"give that network a checkpoint of its own in model.init_from.{name}"
-            )
+    own = dict(net.backbone.named_parameters(prefix="backbone"))
+    if missing := [key for key in own if key not in weights or weights[key].shape != own[key].shape]:
+        raise UserError(
+            f"the checkpoint of {setting} does not fit the backbone of network '{name}': it has "
+            f"{len(own) - len(missing)} of its {len(own)} tensors, and not {missing[0]}. "
+            f"Give that network a checkpoint of its own in model.init_from.{name}"
+        )

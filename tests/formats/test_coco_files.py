@@ -64,7 +64,7 @@ def test_roboflows_first_category_is_passed_over(tmp_path):
     path = coco_file(tmp_path, [annotation(), annotation(category_id=0, keypoints=[])], categories=categories)
     assert read_labels(path).instances[0].keypoints.tolist() == POINTS
     assert coco_skeleton(json.loads(path.read_text())).links == ((0, 2),)
-    assert len(read_boxes(path)) == 1
+    assert len(read_boxes(path)[0].instances) == 1
 
 
 def test_categories_with_the_same_keypoints_are_read_together(tmp_path):
@@ -84,15 +84,16 @@ def test_boxes_follow_the_images_and_drop_crowds(tmp_path):
     images = [dict(id=2, file_name="b.png"), dict(id=1, file_name="a.png")]
     entries = [annotation(), annotation(iscrowd=1), annotation(image_id=2, bbox=[50, 40, 20, 10, -30])]
     rotated, upright = read_boxes(coco_file(tmp_path, entries, images=images))
-    assert (rotated.image_id, rotated.xywh, rotated.angle) == (2, (40, 35, 20, 10), -30)
-    assert (upright.image, upright.xywh) == (tmp_path / "a.png", (5, 5, 40, 35))
+    assert (rotated.id, rotated.instances[0].box, rotated.instances[0].angle) == (2, (40, 35, 20, 10), -30)
+    assert (upright.path, [one.box for one in upright.instances]) == (tmp_path / "a.png", [(5, 5, 40, 35)])
 
 
 def test_detection_results(tmp_path):
     rows = [dict(image_id=1, category_id=c, bbox=[1, 2, 3, 4], score=s) for c, s in [(1, 0.9), (1, 0.1), (2, 0.9)]]
     path = save(tmp_path / "detections.json", rows)
-    assert [(box.image.name, box.score) for box in read_boxes(path, min_score=0.5)] == [("000000000001.jpg", 0.9)]
-    assert read_boxes(path, image_list=coco_file(tmp_path, []))[0].image == tmp_path / "a.png"
+    (frame,) = read_boxes(path, min_score=0.5)
+    assert (frame.path.name, [one.box_score for one in frame.instances]) == ("000000000001.jpg", [0.9])
+    assert read_boxes(path, image_list=coco_file(tmp_path, []))[0].path == tmp_path / "a.png"
 
 
 @pytest.mark.parametrize("read", [read_labels, read_boxes])

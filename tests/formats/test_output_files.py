@@ -1,5 +1,6 @@
 import csv
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,18 +8,19 @@ import pytest
 from format_samples import NAMES, POINTS
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import disk_full_at
 
+from mmpose_semi.data import Box, Frame, Instance
+from mmpose_semi.data.skeleton import Skeleton
 from mmpose_semi.errors import UserError
 from mmpose_semi.formats import dlc_hdf
 from mmpose_semi.formats.labels import read_labels
-from mmpose_semi.formats.predictions import Prediction, prediction_writer
-from mmpose_semi.formats.records import Instance
-from mmpose_semi.formats.skeleton import Skeleton
-from mmpose_semi.formats.suggestions import Suggestion, write_suggestions
+from mmpose_semi.formats.predictions import prediction_writer
+from mmpose_semi.formats.suggestions import write_suggestions
 
 SKELETON = Skeleton.from_names(NAMES)
-XY = np.array(POINTS, np.float32)[:, :2]
-SUBJECT = Prediction(XY, np.array([0.25, 0.5, 0.75]))
+XY = np.array(POINTS, np.float32)
+SUBJECT = Instance(XY, scores=np.array([0.25, 0.5, 0.75]))
 PIXELS = np.zeros((48, 64, 3), np.uint8)
 WRITABLE = ["deeplabcut", "yolo", "coco"]
 
@@ -32,7 +34,11 @@ def table(path, header_rows):
 def test_coco_results(tmp_path):
     with prediction_writer(tmp_path / "out.json", SKELETON) as write:
         write("a.png", "Lunch_1", [SUBJECT])
-        write(np.int64(4), np.int64(4), [Prediction(XY, SUBJECT.scores, np.ones(3), (1, 2, 3, 4), 0.5)])
+        write(
+            np.int64(4),
+            np.int64(4),
+            [Instance(XY, Box(1, 2, 3, 4), box_score=0.5, scores=SUBJECT.scores, uncertainty=np.ones(3))],
+        )
     first, second = json.loads((tmp_path / "out.json").read_text())
     assert (first["image_id"], first["keypoints"][:3], first["score"]) == ("Lunch_1", [10.5, 20.25, 0.25], 0.5)
     assert (second["image_id"], second["score"], second["uncertainty"]) == (4, 0.25, [1, 1, 1])
@@ -57,7 +63,7 @@ def test_table_of_several_subjects(tmp_path, suffix, subjects):
     with prediction_writer(tmp_path / f"out{suffix}", SKELETON, "net") as write:
         write(0, 0, [SUBJECT])
         for number in range(subjects):
-            write(1, 1, [Prediction(XY, SUBJECT.scores, np.full(3, number))])
+            write(1, 1, [Instance(XY, scores=SUBJECT.scores, uncertainty=np.full(3, number))])
     result = table(tmp_path / f"out{suffix}", 4)
     assert result.shape == (2, subjects * 12) and result["net", "individual2", "nose", "uncertainty"][1] == 1
 
@@ -72,6 +78,21 @@ def test_a_failure_keeps_the_earlier_file(tmp_path, suffix):
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier"
 
 
+@pytest.mark.parametrize("suffix", [".json", ".csv", ".h5"])
+def test_a_full_disk_is_an_error_that_names_the_file_and_leaves_none(tmp_path, suffix):
+    def write_to(path):
+        with prediction_writer(path, SKELETON) as write:
+            for number in range(40):
+                write(number, number, [SUBJECT])
+        return path
+
+    whole = write_to(tmp_path / f"whole{suffix}")
+    for share in (0.1, 0.5, 0.9, 0.99):
+        with pytest.raises(OSError, match="out.* disk is full"), disk_full_at(int(share * whole.stat().st_size)):
+            write_to(tmp_path / f"out{suffix}")
+    assert list(tmp_path.iterdir()) == [whole]
+
+
 def test_unknown_output_format(tmp_path):
     with pytest.raises(UserError, match=r"\.json"):
         prediction_writer(tmp_path / "out.xlsx", SKELETON)
@@ -79,14 +100,14 @@ def test_unknown_output_format(tmp_path):
 
 def test_names_do_not_become_formulas(tmp_path):
     with prediction_writer(tmp_path / "out.csv", Skeleton.from_names(["=1+1", "@b", "c"])) as write:
-        write("-a.png", 1, [Prediction(-XY, SUBJECT.scores)])
+        write("-a.png", 1, [Instance(-XY, scores=SUBJECT.scores)])
     rows = list(csv.reader((tmp_path / "out.csv").read_text().splitlines()))
     assert (rows[1][1], rows[1][4], rows[3][:2]) == ("'=1+1", "'@b", ["'-a.png", "-10.5"])
 
 
 @pytest.mark.parametrize("format", [*WRITABLE, "sleap"])
 def test_suggesting_twice_leaves_earlier_labels_untouched(tmp_path, format):
-    frames = [Suggestion("clip/1", PIXELS, [Instance(np.array(POINTS))])] * 2
+    frames = [Frame(Path("clip:1.png"), instances=[Instance(np.array(POINTS))]).with_pixels(PIXELS)] * 2
     first = write_suggestions(frames, SKELETON, tmp_path, format)
     before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
     second = write_suggestions(frames, SKELETON, tmp_path, format)
@@ -110,7 +131,10 @@ def test_labels_round_trip(tmp_path_factory, format, names, subjects, seed):
         shown = (random.random(len(names)) < 0.7) | (np.arange(len(names)) == 0)
         return Instance(random.uniform((0, 0, 2), (64, 48, 2), (len(names), 3)) * shown[:, None])
 
-    frames = [Suggestion(f"é {i}", PIXELS, [instance() for _ in range(count)]) for i, count in enumerate(subjects)]
+    frames = [
+        Frame(Path(f"é {i}.png"), instances=[instance() for _ in range(count)]).with_pixels(PIXELS)
+        for i, count in enumerate(subjects)
+    ]
     path = write_suggestions(frames, Skeleton.from_names(names), tmp_path_factory.mktemp("set"), format)
     for file in [path, *path.parent.glob("*.h5")]:
         labels = read_labels(file)

@@ -38,9 +38,8 @@ def test_frame_i_is_frame_i(tmp_path, name, options):
 
 def test_long_videos_are_sampled_at_key_frames(tmp_path, monkeypatch):
     monkeypatch.setattr(video, "_LONG_VIDEO", 10)
-    calls = []
-    frames = sample_frames(make_video(tmp_path / "a.mp4", 60), 3, lambda *call: calls.append(call))
-    assert true_indices(frames) == [0, 24, 48] and calls == [(1, 3), (2, 3), (3, 3)]
+    frames = sample_frames(make_video(tmp_path / "a.mp4", 60), 3)
+    assert true_indices(frames) == [0, 24, 48]
 
 
 def test_a_video_that_overstates_its_length(tmp_path, caplog):

@@ -10,3 +10,10 @@ eha_view = [
     dict(type="RandomWarp", rotate=dict(std=60, limit=60), scale=dict(std=0.5, limit=0.5), mirror=0.5),
     paper_colour,
 ]
+eha = dict(
+    type="Cons",
+    ema_teacher=True,
+    student_view=eha_view,
+    labeled_weight=10,
+    unlabeled_weight=dict(weight=20, length=0.1),
+)

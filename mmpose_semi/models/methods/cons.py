@@ -2,10 +2,10 @@ from typing import Any
 
 from mmpose.registry import MODELS
 
+from ...datasets.pipelines import Spec
 from ...structures import Batch, Pose, View
 from ..hard_view import HardViews, Occlusion
 from ..method import Method, Terms
-from ..networks import Config
 from ..task import Task
 
 JOINT_CUTOUT = dict(type="JointCutout")
@@ -22,13 +22,15 @@ class Cons(Method):
             for both streams in one pass, in place of ``occlusion`` and ``hard_warp``.
     """
 
+    replayable = True
+
     def __init__(
         self,
-        estimator: Config,
+        estimator: Spec,
         occlusion: Occlusion = JOINT_CUTOUT,
-        hard_warp: Config | None = None,
+        hard_warp: Spec | None = None,
         ema_teacher: bool = False,
-        student_view: list[Config] | None = None,
+        student_view: list[Spec] | None = None,
         **rest: Any,
     ) -> None:
         if ema_teacher:

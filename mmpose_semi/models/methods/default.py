@@ -4,17 +4,15 @@ from typing import Any
 import torch
 from mmpose.registry import MODELS
 
+from ...datasets.pipelines import Spec
 from ...structures import Batch, Pose, Stream, View
 from ...transforms import RandomWarp
 from ..method import Method, ReadUnlabeled, Terms
-from ..networks import Config
 from ..task import Task
 
 HARDER = (dict(type="RandomWarp", rotate=35, scale=0.25), dict(type="JointCutout", count=3))
 LONGEST_START, LONGEST_FINISH = 600, 300
 """In steps. A teacher is useful by then, and a longer finish would unlearn what the unlabelled images taught."""
-FULL_WEIGHT_STEPS = 1600
-"""A shorter run's teacher stays imprecise, so its unlabelled weight is lowered in proportion."""
 
 
 @MODELS.register_module()
@@ -30,26 +28,30 @@ class Default(Method):
         harder: What the student's view adds to the labelled augmentation.
         start: The share of the run before the unlabelled images join.
         finish: The share after they have left.
+        full_weight_steps: A shorter run's teacher stays imprecise, so its unlabelled weight is lowered in proportion.
     """
 
     teachers = {"teacher": "student"}
     headline = "teacher"
+    replayable = True
     acceptance_setting = "model.min_confidence or model.max_disagreement"
 
     def __init__(
         self,
-        estimator: Config,
+        estimator: Spec,
         min_confidence: float = 0.35,
         max_disagreement: float = 8.0,
-        harder: Sequence[Config] = HARDER,
+        harder: Sequence[Spec] = HARDER,
         start: float = 0.2,
         finish: float = 0.2,
         unlabeled_weight: float = 1.2,
+        full_weight_steps: int = 1600,
         **rest: Any,
     ) -> None:
         super().__init__(estimator, unlabeled_weight=unlabeled_weight, **rest)
         self.min_confidence, self.max_disagreement = min_confidence, max_disagreement
         self._harder, self._start, self._finish = harder, start, finish
+        self._full_weight_steps = max(1, full_weight_steps)
 
     def setup(self, task: Task) -> None:
         super().setup(task)
@@ -68,7 +70,7 @@ class Default(Method):
         labeled, pseudo = batch.labeled, self._pseudo_labels(batch.unlabeled)
         views = self.task.labeled_view(labeled.canvas, labeled.pose), self.hard_view(batch.unlabeled.canvas, pseudo)
         belief, count = self.believe("student", View.cat(views)), len(labeled.ids)
-        weight = self.unlabeled_weight * min(1, self.task.max_iters / FULL_WEIGHT_STEPS)
+        weight = self.unlabeled_weight * min(1, self.task.max_iters / self._full_weight_steps)
         yield {
             "labeled_student": self.labeled_weight * belief[:count].pose_loss(labeled.pose),
             "unlabeled_student": weight * belief[count:].pose_loss(pseudo),

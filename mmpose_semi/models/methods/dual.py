@@ -6,10 +6,10 @@ from mmpose.registry import MODELS
 from torch import Tensor
 
 from ...codecs import Belief
+from ...datasets.pipelines import Spec
 from ...structures import Batch, View
 from ..hard_view import HardViews, Occlusion
 from ..method import Method, Terms
-from ..networks import Config
 from .cons import JOINT_CUTOUT
 
 Lesson = tuple[str, Belief, Tensor | None]
@@ -27,13 +27,14 @@ class Dual(Method):
 
     students: tuple[str, ...] = ("a", "b")
     headline = "a"
+    replayable = True
     acceptance_setting = "model.min_confidence"
 
     def __init__(
         self,
-        estimator: Config,
+        estimator: Spec,
         occlusion: Occlusion = JOINT_CUTOUT,
-        hard_warp: Config | None = None,
+        hard_warp: Spec | None = None,
         min_confidence: float | None = None,
         labeled_weight: float = 0.5,
         **rest: Any,

@@ -1,18 +1,26 @@
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from mmengine.dist import all_reduce
 from mmpose.registry import MODELS
 from torch import Tensor
 
+from ...datasets.pipelines import Spec
 from ...structures import Batch, Pose, Stream
 from ..method import Method, ReadUnlabeled, Terms
-from ..networks import Config
 from ..ramp import WeightConfig, build_weight
 from ..task import Period
 from .mean_teacher import PAPER_RAMP
 
 ADVERSARIAL_RAMP = dict(weight=0.005, length=1.0, falling=True)
+
+
+class Measurement(NamedTuple):
+    """What relabelling finds for each of N instances."""
+
+    xy: Tensor  # (N, K, teacher, 2)
+    confidence: Tensor  # (N, K, teacher)
+    uncertainty: Tensor  # (N, K, 4)
 
 
 @MODELS.register_module()
@@ -31,13 +39,14 @@ class MDSs(Method):
     students = ("student1", "student2")
     teachers = {"teacher1": "student1", "teacher2": "student2"}
     headline = "teacher1"
+    replayable = True
     acceptance_setting = "model.pseudo_labels.threshold"
 
     def __init__(
         self,
-        estimator: Config,
-        pseudo_labels: Config | None = None,
-        adversarial: Config | None = None,
+        estimator: Spec,
+        pseudo_labels: Spec | None = None,
+        adversarial: Spec | None = None,
         labeled_weight: float = 10.0,
         unlabeled_weight: WeightConfig = PAPER_RAMP,
         adversarial_weight: WeightConfig = ADVERSARIAL_RAMP,
@@ -88,17 +97,19 @@ class MDSs(Method):
             return
         stop = min(step + interval, self.task.max_iters)
         ids = torch.from_numpy(self.task.sampler.unlabeled_ids(step, stop)).to(self.progress.device)
-        table = self.progress.new_zeros(len(ids), len(self.task.flip_indices), 10)
+        shape = len(ids), len(self.task.flip_indices)
+        found = Measurement(*(self.progress.new_zeros(*shape, *rest) for rest in ((2, 2), (2,), (4,))))
         for stream in read(step, stop):
-            table[torch.searchsorted(ids, stream.ids)] = self._measure(stream)
-        all_reduce(table)  # each row was filled by one rank
-        xy, confidence, uncertainty = table.split([4, 2, 4], -1)
-        self.bank.update(ids, xy.unflatten(-1, (2, 2)), confidence, uncertainty)
+            for table, values in zip(found, self._measure(stream), strict=True):
+                table[torch.searchsorted(ids, stream.ids)] = values
+        for table in found:
+            all_reduce(table)  # each row was filled by one rank
+        self.bank.update(ids, *found)
 
-    def _measure(self, stream: Stream) -> Tensor:
+    def _measure(self, stream: Stream) -> Measurement:
         makers = [self.task.plain_view, *[self.task.easy_view] * self.relabel_views]
         views = (make(stream.canvas) for make in makers)
         poses = [[self.believe(teacher, view).pose() for teacher in self.teachers] for view in views]
         xy = torch.stack([torch.stack([pose.xy for pose in pair], 2) for pair in poses], 3)
         uncertainty = self.bank.measure(xy[..., 0, :], xy[..., 1:, :]) / self.task.framing.unit
-        return torch.cat([xy[..., 0, :].flatten(2), torch.stack([pose.weight for pose in poses[0]], 2), uncertainty], 2)
+        return Measurement(xy[..., 0, :], torch.stack([pose.weight for pose in poses[0]], 2), uncertainty)

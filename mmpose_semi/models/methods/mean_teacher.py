@@ -3,9 +3,9 @@ from typing import Any
 import torch
 from mmpose.registry import MODELS
 
+from ...datasets.pipelines import Spec
 from ...structures import Batch
 from ..method import Method, Terms
-from ..networks import Config
 from ..ramp import WeightConfig
 
 PAPER_RAMP = dict(weight=20.0, length=0.1)
@@ -17,9 +17,10 @@ class MeanTeacher(Method):
 
     teachers = {"teacher": "student"}
     headline = "teacher"
+    replayable = True
 
     def __init__(
-        self, estimator: Config, labeled_weight: float = 10.0, unlabeled_weight: WeightConfig = PAPER_RAMP, **rest: Any
+        self, estimator: Spec, labeled_weight: float = 10.0, unlabeled_weight: WeightConfig = PAPER_RAMP, **rest: Any
     ) -> None:
         super().__init__(estimator, labeled_weight, unlabeled_weight, **rest)
 

@@ -3,12 +3,12 @@ from typing import Any
 
 from mmpose.registry import MODELS
 
+from ...datasets.pipelines import Spec
 from ...structures import View
 from ..hard_view import HardViews, Occlusion
-from ..networks import Config
 from .dual import Dual, Lesson
 
-NAMED_PATHS: dict[str, list[Config]] = {
+NAMED_PATHS: dict[str, list[Spec]] = {
     "JC": [dict(type="JointCutout")],
     "JO": [dict(type="SSCO")],
     "JOCO": [dict(type="SSCO"), dict(type="Cutout")],
@@ -25,12 +25,14 @@ class MultiAugs(Dual):
         single: One network teaches itself, as in Cons.
     """
 
+    replayable = True
+
     def __init__(
         self,
-        estimator: Config,
+        estimator: Spec,
         paths: Sequence[str | Occlusion] = ("JOCO", "JCCM"),
         single: bool = False,
-        hard_warp: Config | None = None,
+        hard_warp: Spec | None = None,
         **rest: Any,
     ) -> None:
         if single:

@@ -3,11 +3,11 @@ from typing import Any
 
 from mmpose.registry import MODELS, TRANSFORMS
 
+from ...datasets.pipelines import Spec
 from ...structures import View
+from ..estimator import blend_into
 from ..hard_view import Occlusion
 from ..method import ReadUnlabeled
-from ..network import blend_into
-from ..networks import Config
 from ..task import Period
 from .dual import Dual, Lesson
 
@@ -26,12 +26,13 @@ class SSPCM(Dual):
     students = ("a", "b", "c")
     snapshots = {"earlier_a": "a", "earlier_b": "b"}
     headline = "c"
+    replayable = True
 
     def __init__(
         self,
-        estimator: Config,
+        estimator: Spec,
         occlusion: Occlusion = CUT_OCCLUDE,
-        correction: Config | None = CORRECTION,
+        correction: Spec | None = CORRECTION,
         min_confidence: float | None = 0.1,
         snapshot_interval: Period = 0.05,
         **rest: Any,

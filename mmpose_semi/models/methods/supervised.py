@@ -10,6 +10,7 @@ class Supervised(Method):
 
     teachers = {"teacher": "student"}
     headline = "teacher"
+    replayable = True
     uses_unlabeled = False
 
     def losses(self, batch: Batch) -> Terms:

@@ -1,0 +1,2 @@
+_base_ = "coco_1k.py"
+train_dataloader = dict(dataset=dict(labeled_subset=dict(size=5000)))

@@ -1,0 +1,4 @@
+_base_ = ["../datasets/mouse.py", "mdss_paper.py"]
+keypoints = _base_.num_keypoints
+model = dict(estimator=dict(backbone=dict(num_keypoints=keypoints), head=dict(out_channels=keypoints)))
+train_dataloader = _base_.paper_loader

@@ -1,0 +1,85 @@
+"""From boxed frames to keypoints, in batches across frames."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..codecs import Belief, build_codec
+from ..codecs.base import Outputs
+from ..data import Frame, Instance, Skeleton
+from ..models.estimator import decode_with_mmpose, mean_colour, resolve_precision, run_estimator
+from ..structures import View, Warp
+from .crops import Crop, Cropper
+from .runtime import TorchRuntime
+
+PROBES = ((-15.0, 0.9, False), (15.0, 0.8, True), (0.0, 0.75, False))
+"""Degrees, zoom and mirroring of the views whose disagreement with the prediction is its uncertainty."""
+
+
+class Estimator:
+    def __init__(
+        self, runtime: TorchRuntime, cropper: Cropper, skeleton: Skeleton, device: torch.device, precision: str
+    ) -> None:
+        self.runtime, self.cropper, self.skeleton, self.device = runtime, cropper, skeleton, device
+        self.network = runtime.estimator.to(device, memory_format=torch.channels_last)
+        runtime.dtype = resolve_precision(precision, device)
+        self.codec = build_codec(self.network)
+        self.batch_size = 16 if device.type == "cpu" else 64
+
+    def __call__(self, frames: Iterable[Frame], uncertainty: bool = False) -> Iterator[Frame]:
+        """Each frame, in order, with keypoints for each of its boxes."""
+        waiting: list[Frame] = []
+        crops: list[Crop] = []
+        for frame in frames:
+            waiting.append(frame)
+            crops += self.cropper(frame)
+            if max(len(crops), len(waiting)) >= self.batch_size:
+                yield from self._finish(waiting, crops, uncertainty)
+                waiting, crops = [], []
+        yield from self._finish(waiting, crops, uncertainty)
+
+    def _finish(self, frames: list[Frame], crops: list[Crop], uncertainty: bool) -> Iterator[Frame]:
+        batches = (crops[start : start + self.batch_size] for start in range(0, len(crops), self.batch_size))
+        subjects = (subject for batch in batches for subject in self._run(batch, uncertainty))
+        for frame in frames:
+            yield replace(frame, instances=list(islice(subjects, len(frame.instances))))
+
+    @torch.no_grad()
+    def _run(self, crops: list[Crop], uncertainty: bool) -> list[Instance]:
+        images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self.device)
+        images = images.permute(0, 3, 1, 2).flip(1).float()
+        outputs = self.runtime(images)
+        subjects = []
+        for crop, found in zip(crops, decode_with_mmpose(self.network, outputs), strict=True):
+            # On a flat map, mmpose's sub-pixel step can throw a point far out of the crop.
+            xy = found.keypoints[0].clip(0, self.codec.input_size) @ crop.to_image[:, :2].T + crop.to_image[:, 2]
+            keypoints = np.column_stack([xy, np.full(len(xy), 2)])
+            subjects.append(replace(crop.subject, keypoints=keypoints, scores=found.keypoint_scores[0].clip(0, 1)))
+        if uncertainty:
+            for subject, crop, spread, features in zip(subjects, crops, *self._probe(images, outputs), strict=True):
+                subject.uncertainty, subject.features = spread * crop.pixel, features
+        return subjects
+
+    def _probe(self, images: Tensor, outputs: Outputs) -> tuple[np.ndarray, np.ndarray]:
+        """Each keypoint's mean distance from where the probe views put it, in input pixels, and the crops' features."""
+        twins, ones = torch.tensor(self.skeleton.flip_indices, device=self.device), images.new_ones(len(images))
+        plain = View(images, Warp.scaling(1, 1, self.device), twins, ones, mean_colour(self.network))
+        centre, predicted = (plain.size[0] / 2, plain.size[1] / 2), self.codec.decode(outputs)
+        distances, features = [], []
+
+        def note_features(backbone: Any, inputs: Any, levels: tuple[Tensor, ...]) -> None:
+            features.append(levels[-1].mean((2, 3)))
+
+        with self.network.backbone.register_forward_hook(note_features):
+            for degrees, zoom, mirror in PROBES:
+                mirrors = ones * (mirror and self.skeleton.mirror)
+                warp = Warp.about(centre, ones * zoom, ones * degrees, mirrors, ones.new_zeros(1, 2))
+                view = plain.cropped(warp, plain.size)
+                belief = Belief(run_estimator(self.network, view.images, self.runtime.dtype), view, self.codec)
+                distances.append(belief.pose().distance(predicted))
+        return torch.stack(distances).mean(0).cpu().numpy(), features[-1].float().cpu().numpy()

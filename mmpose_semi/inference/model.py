@@ -1,0 +1,159 @@
+"""The object that users hold: source, locate, estimate."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..compat.devices import resolve_device
+from ..data import Box, Frame, Instance
+from ..datasets.skeleton_checks import skeleton_of
+from ..errors import UserError
+from ..formats.files import PathLike, expecting
+from ..formats.sources import Sources
+from ..models.config_files import read_config
+from ..models.weights import read_checkpoint
+from .crops import Cropper
+from .description import Description, ExportedModel, framing_of
+from .detector import Detector
+from .estimator import Estimator
+from .locators import Locator, located, whole_frame
+from .runtime import TorchRuntime
+
+Source = PathLike | Sequence[PathLike] | np.ndarray | Sources
+
+
+class Model:
+    """A trained model. ``mmpose_semi.load`` makes one.
+
+    Args:
+        recorded: Stands in for the description of an export that has none.
+        locator: Takes the place of the model's own.
+
+    Attributes:
+        skeleton: Its keypoints' names, links and mirror pairs.
+        description: How it frames its subjects, and what it was trained on.
+    """
+
+    def __init__(
+        self,
+        files: ExportedModel,
+        recorded: Description | None = None,
+        locator: Locator | None = None,
+        device: str = "auto",
+        precision: str = "auto",
+    ) -> None:
+        self.files, self.device, self._given_locator = files, resolve_device(device), locator
+        self.config, saved = read_config(files.config), read_checkpoint(files.checkpoint)
+        with expecting("as an exported model", files.folder):
+            dataset, stored = self.config.test_dataloader.dataset, saved["meta"].get("description")
+            self.skeleton = skeleton_of(saved["meta"]["dataset_meta"])
+            self.cropper, weights = Cropper.of_pipeline(dataset.pipeline), saved["state_dict"]
+            if stored:
+                self.description = Description.restored(stored, files.folder)
+            else:
+                self.description = recorded or Description(framing_of(dataset))
+        runtime = TorchRuntime(self.config.model, weights, self.skeleton.flip_indices, files.checkpoint)
+        self.estimate = Estimator(runtime, self.cropper, self.skeleton, self.device, precision)
+
+    @property
+    def input_size(self) -> tuple[int, int]:
+        return self.cropper.input_size
+
+    def __repr__(self) -> str:
+        width, height = self.input_size
+        takes = dict(frames="whole frames", boxes="boxes", crops="boxes or whole images")[self.description.framing]
+        found = " from its detector" if self.description.detector else ""
+        return f"<Model {self.files.folder}: {', '.join(self.skeleton.names)}; {takes}{found}, at {width}x{height}>"
+
+    @cached_property
+    def locator(self) -> Locator | None:
+        """What boxes a frame that comes without boxes."""
+        if self._given_locator:
+            return self._given_locator
+        if self.description.detector:
+            return Detector(self.description.detector, self.device)
+        return None if self.description.framing == "boxes" else whole_frame
+
+    def predict(
+        self,
+        source: Source,
+        *,
+        boxes: Iterable[Sequence[float]] | None = None,
+        images: PathLike | None = None,
+        uncertainty: bool = False,
+    ) -> list[Frame]:
+        """A frame for each picture, whose ``instances`` have ``xy (K, 2)`` and ``scores (K,)``.
+
+        Args:
+            source: Images, folders, videos or COCO files with boxes; or uint8 pixels, in OpenCV's BGR order:
+                ``(H, W)``, ``(H, W, 3)`` or ``(N, H, W, 3)``.
+            boxes: x, y, width and height of each subject, for every picture of an array or an image file.
+            images: The folder of the images of a COCO file.
+            uncertainty: Add each keypoint's spread in pixels over three more views.
+        """
+        frames = self.stream(source, boxes=boxes, images=images, uncertainty=uncertainty)
+        return [frame.without_pixels() for frame in frames]
+
+    def stream(
+        self,
+        source: Source,
+        *,
+        boxes: Iterable[Sequence[float]] | None = None,
+        images: PathLike | None = None,
+        uncertainty: bool = False,
+    ) -> Iterator[Frame]:
+        """As :meth:`predict`, but a frame at a time and with its pixels: for long videos."""
+        unboxed: Path | None
+        if isinstance(source, np.ndarray):
+            frames, unboxed, crowded = _frames_of_array(source), Path("the array"), None
+        else:
+            paths = [source] if isinstance(source, str | os.PathLike) else source
+            sources = paths if isinstance(paths, Sources) else Sources.find(paths, images)
+            frames, unboxed, crowded = sources.frames(), sources.unboxed, sources.crowded
+        if boxes is None:
+            return self.estimate(located(frames, self._locator_for(unboxed, crowded)), uncertainty)
+        given = _boxed_subjects(boxes)
+        locator = self._locator_for(None, Path("boxes") if len(given) > 1 else None)
+        return self.estimate(located(located(frames, lambda _: given), locator), uncertainty)
+
+    def check_takes_boxes(self) -> None:
+        if self.description.framing == "frames":
+            raise UserError(
+                f"{self.files.folder}: was trained on whole frames with one subject, "
+                "so it cannot take several boxes or a detector."
+            )
+
+    def _locator_for(self, unboxed: Path | None, crowded: Path | None) -> Locator | None:
+        if self.description.framing == "frames":
+            if crowded or self.locator is not whole_frame:
+                self.check_takes_boxes()
+            return whole_frame
+        if unboxed and not self.locator:
+            raise UserError(
+                f"{unboxed}: has no boxes, and the model was trained on boxed subjects. Pass --detector CONFIG "
+                "CHECKPOINT, give a COCO .json with boxes, or pass --whole-frames if each image is a subject's crop."
+            )
+        return self.locator if unboxed else None
+
+
+def _frames_of_array(pixels: np.ndarray) -> Iterator[Frame]:
+    stack = pixels if pixels.ndim == 4 else pixels[None]
+    channels = 1 if pixels.ndim == 2 else pixels.shape[-1] if pixels.ndim in (3, 4) else 0
+    if pixels.dtype != np.uint8 or channels not in (1, 3, 4) or not all(stack.shape[1:]):
+        raise UserError(
+            f"the array is {pixels.dtype} of shape {pixels.shape}. Give uint8 (H, W), (H, W, 3) or (N, H, W, 3)."
+        )
+    conversion = cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR
+    pictures = (np.ascontiguousarray(one) if channels == 3 else cv2.cvtColor(one, conversion) for one in stack)
+    return (Frame(Path(), id=number, number=number).with_pixels(one) for number, one in enumerate(pictures))
+
+
+def _boxed_subjects(boxes: Iterable[Sequence[float]]) -> list[Instance]:
+    rows = [np.asarray(box, float) for box in boxes]
+    if not all(row.shape == (4,) and np.isfinite(row).all() and row[2:].min() > 0 for row in rows):
+        raise UserError("each of the boxes must be x, y, width and height, with a width and height over 0.")
+    return [Instance(box=Box(*row.tolist())) for row in rows]

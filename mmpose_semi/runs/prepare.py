@@ -1,0 +1,137 @@
+"""From what a user gave to the data and config of a work folder."""
+
+from dataclasses import replace
+
+from ..compat.devices import resolve_device
+from ..console import say
+from ..data import Labels
+from ..errors import UserError
+from ..formats.coco import write_coco
+from ..formats.files import write_text
+from ..formats.sources import decoded
+from ..inference.description import History
+from ..inference.detector import Detector
+from ..inference.locators import Locator, whole_frame
+from ..models.config_files import config_text
+from .configure import Plan, configure
+from .given import Given
+from .history import Seen
+from .identity import identity
+from .pool import Pool, write_pool
+from .record import RunRecord
+from .settings import derive_input_size, derive_rotation, derive_steps
+from .split import Split, split_by_file, split_by_share
+from .work_folder import WorkFolder
+
+_MIN_OVERLAP = 1 / 3
+
+
+def prepare(folder: WorkFolder, given: Given) -> None:
+    """Fill an empty work folder. The user's images stay where they are."""
+    options, labels, earlier = given.options, given.labels, Seen(given.earlier) if given.earlier else None
+    detector = Detector(given.detector, resolve_device(options.device)) if given.detector else None
+    whole_frames = _takes_whole_frames(given)
+
+    split = (
+        split_by_file(labels, given.val, earlier) if given.val else split_by_share(labels, options.val_share, earlier)
+    )
+    if options.compare and not split.val.images:
+        raise UserError("--compare needs validation images, and none can be held out. Label more images.")
+    for part, file in ((split.train, folder.file_of("labeled")), (split.val, folder.file_of("val"))):
+        if part.images:
+            boxed = _boxed_like(part, detector) if detector and not part.has_boxes else part
+            write_coco(boxed, file, whole_frames=whole_frames, home=folder.data)
+    pool = Pool(0, set())
+    if given.sources:
+        locator = whole_frame if whole_frames else detector
+        pool = write_pool(folder, given.sources, split.held_out, locator, options.max_frames)
+    folder.write_history(_history(split, pool, earlier))
+
+    plan = _plan(given, split, pool, whole_frames)
+    write_text(folder.config, config_text(configure(folder, given, plan)))
+    summary = _summary(given, split, pool, plan)
+    RunRecord(identity(given), summary, whole_frames, given.detector, labels.format, labels.scorer).write(
+        folder.record_file
+    )
+
+
+def _takes_whole_frames(given: Given) -> bool:
+    """Both streams are framed alike, or the network would learn to tell them apart."""
+    options, labels, sources = given.options, given.labels, given.sources
+    several = options.labels if labels.several_subjects else sources.crowded
+    before = given.earlier.description.framing if given.earlier else None
+    if before == "frames":
+        if several or given.detector:
+            raise UserError(
+                f"{options.start_from}: was trained on whole frames with one subject, so it cannot go on with "
+                "several subjects or a detector. Train without --from."
+            )
+        return True
+    if given.detector:
+        return False
+    if sources.unboxed and (several or before == "boxes"):
+        need = f"{several} shows several subjects in an image" if several else "the earlier model takes boxes"
+        raise UserError(
+            f"{sources.unboxed}: has no boxes, and {need}. "
+            "Pass --detector CONFIG CHECKPOINT, or give --unlabeled a COCO .json with boxes."
+        )
+    if several or before == "boxes":
+        return False
+    return sources.unboxed is not None or sources.only_whole_frames or not labels.has_boxes
+
+
+def _boxed_like(labels: Labels, locator: Locator) -> Labels:
+    """Each instance takes the located box that overlaps its keypoints' box most, if one does by a third."""
+    images = []
+    for frame in decoded(labels.images, "Finding the labelled subjects"):
+        found, instances = [subject.bounds for subject in locator(frame)], []
+        for instance in frame.instances:
+            own = instance.usable_box(frame.size)
+            best = max(found, key=own.overlap, default=own)
+            instances.append(replace(instance, box=best if own.overlap(best) >= _MIN_OVERLAP else own))
+        images.append(replace(frame, instances=instances, pixels=None))
+    return replace(labels, images=images)
+
+
+def _history(split: Split, pool: Pool, earlier: Seen | None) -> History:
+    labeled = {image.digest for image in split.train.images}
+    own: History = {"labeled": labeled, "val": split.held_out.digests, "unlabeled": pool.digests}
+    if earlier is None:
+        return own
+    if not earlier.is_known:
+        say("The earlier model does not record its images, so it may have been trained on these validation images.")
+    if dropped := earlier.history["labeled"] - labeled:
+        say(f"{len(dropped)} of the earlier model's labelled images are not in --labels, and it may forget them.")
+    return {role: digests | earlier.history[role] for role, digests in own.items()}
+
+
+def _plan(given: Given, split: Split, pool: Pool, whole_frames: bool) -> Plan:
+    options, train = given.options, split.train
+    width, height = options.input_size or (
+        given.base.input_size if given.base else derive_input_size(train, whole_frames)
+    )
+    return Plan(
+        whole_frames=whole_frames,
+        input_size=(width, height),
+        rotation=derive_rotation(train) if options.rotation is None else options.rotation,
+        steps=options.steps
+        or derive_steps((width, height), len(train.instances) + pool.instances, bool(given.earlier)),
+    )
+
+
+def _summary(given: Given, split: Split, pool: Pool, plan: Plan) -> dict[str, str]:
+    options, skeleton = given.options, given.labels.skeleton
+    pairs = ", ".join(f"{skeleton.names[a]} / {skeleton.names[b]}" for a, b in skeleton.flip_pairs)
+    unused = not pool.instances and options.method != "supervised"
+    counts = len(split.train.instances), len(split.val.instances), pool.instances
+    return {
+        "Method": "supervised, as there is no unlabelled data" if unused else str(options.method),
+        **({"From": str(options.start_from)} if options.start_from else {}),
+        "Instances": "{} labelled, {} held out, {} unlabelled".format(*counts),
+        "Keypoints": ", ".join(skeleton.names),
+        "Mirroring": f"on ({pairs})" if skeleton.mirror else f"off: {skeleton.mirror_doubt}",
+        "Framing": "whole frames" if plan.whole_frames else "a box around each subject",
+        "Input size": "{} x {}".format(*plan.input_size),
+        "Rotation": f"up to {plan.rotation:g} degrees",
+        "Steps": str(plan.steps),
+    }

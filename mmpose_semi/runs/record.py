@@ -1,0 +1,56 @@
+"""``run.json``: what a run was given, and what was derived from it."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..formats.files import expecting, read_json, write_text
+from ..inference.detector import DetectorFiles
+
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """Read from every format, and written in the newest.
+
+    Attributes:
+        identity: What must be the same to resume, by option. See ``identity.py``.
+        summary: What was read and derived, as shown to the user.
+        scorer: DeepLabCut's name for whoever labelled.
+    """
+
+    identity: dict[str, Any]
+    summary: dict[str, str]
+    whole_frames: bool
+    detector: DetectorFiles | None
+    label_format: str
+    scorer: str | None
+
+    @classmethod
+    def read(cls, path: Path) -> "RunRecord":
+        with expecting("as the record of a run", path):
+            fields = read_json(path)
+            version = fields.pop("format")
+            if version > FORMAT:
+                raise UserError(f"{path}: written by a newer mmpose_semi. Upgrade it.")
+            if version == 1:
+                fields = _from_format_1(fields)
+            return cls(**fields | dict(detector=fields["detector"] and DetectorFiles(*fields["detector"])))
+
+    def write(self, path: Path) -> None:
+        write_text(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=2))
+
+
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It knew the files of a run by their names, not by their content."""
+    identity = fields.pop("request")
+    identity["labels: keypoints"] = identity.pop("labels")
+    identity["labels: keypoint names"] = fields["summary"]["Keypoints"]
+    identity["unlabeled: file names"] = identity.pop("unlabeled")
+    identity["val: file names"] = identity.pop("val")
+    identity["detector: file names"] = [Path(path).name for path in (fields["detector"] or ())[:2]]
+    identity["start_from: weights"] = identity["cfg_options"] = None
+    return dict(fields, identity=identity)

@@ -1,0 +1,28 @@
+"""Running a model on labelled frames."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..data import Frame, Instance, Labels
+from ..evaluation import Matched
+from ..formats.sources import decoded
+from ..inference import Locator, Model
+from ..inference.locators import located, whole_frame
+
+
+def matched_pictures(model: Model, labels: Labels, title: str, locator: Locator | None = None) -> list[Matched]:
+    """Without a locator, a model of boxes gets the labels' own, or else ones around their keypoints."""
+    if model.description.framing == "frames":
+        locator = whole_frame
+    truths = {frame.path: frame for frame in labels.images}
+
+    def inputs() -> Iterator[Frame]:
+        for frame in decoded(labels.images, title):
+            boxes = [] if locator else [Instance(box=truth.usable_box(frame.size)) for truth in frame.instances]
+            yield replace(frame, instances=boxes)
+
+    is_located = locator not in (None, whole_frame)
+    return [
+        Matched(truths[frame.path], frame.instances, labels.scoring, model.skeleton.sigmas, is_located)
+        for frame in model.estimate(located(inputs(), locator))
+    ]

@@ -1,0 +1,55 @@
+"""What ``train`` derives from the data."""
+
+import math
+
+import numpy as np
+
+from ..data import Labels
+
+NEIGHBOUR_PIXELS, SUBJECT_PIXELS = 13, 40
+"""The input is sized so that, typically, neighbouring keypoints lie this far apart and a subject spans this much."""
+MIN_AREA, MAX_AREA = 128 * 128, 256 * 192
+MAX_STEPS = 5000
+"""At the smallest input."""
+GOING_ON_SAVING = 3
+"""A run that goes on from an earlier model takes this many times fewer steps."""
+BOX_PADDING = 1.25
+
+
+def derive_input_size(labels: Labels, whole_frames: bool) -> tuple[int, int]:
+    """Multiples of 32 in the shape of the typical crop."""
+    shapes, areas = [], []
+    for image in labels.images[:: max(1, len(labels.images) // 500)]:
+        for instance in image.instances:
+            box = np.array(instance.usable_box(image.size)[2:]) * BOX_PADDING
+            shapes.append(np.array([image.width, image.height]) if whole_frames else box)
+            gaps = np.linalg.norm(instance.labeled_xy[:, None] - instance.labeled_xy, axis=-1)
+            if gaps.any():
+                nearest = np.median(np.where(gaps > 0, gaps, np.inf).min(1))
+                areas.append(shapes[-1].prod() * max(NEIGHBOUR_PIXELS / nearest, SUBJECT_PIXELS / gaps.max()) ** 2)
+    aspect = float(np.clip(np.median([width / height for width, height in shapes]), 1 / 3, 3))
+    area = np.clip(np.median(areas or MAX_AREA), MIN_AREA, MAX_AREA)
+    return 32 * round(math.sqrt(area * aspect) / 32), 32 * round(math.sqrt(area / aspect) / 32)
+
+
+def derive_rotation(labels: Labels) -> float:
+    """180 degrees if the subjects point every way, as under an overhead camera, else 30."""
+    points = np.array([instance.keypoints for instance in labels.instances])[:: max(1, len(labels.instances) // 500)]
+    points = points[:, :: math.ceil(points.shape[1] / 40)]
+    between = points[:, :, None, :2] - points[:, None, :, :2]
+    both = (points[:, :, None, 2] > 0) & (points[:, None, :, 2] > 0)
+    lengths = np.linalg.norm(between, axis=-1) * both
+    # The body's axis is the pair of keypoints that is far apart most reliably.
+    shares = lengths / lengths.max((1, 2), keepdims=True).clip(1e-9)
+    first, second = np.unravel_index(np.sqrt(shares).sum(0).argmax(), shares.shape[1:])
+    x, y = between[lengths[:, first, second] > 0, first, second].T
+    # Folded, so that animals seen from the side count as upright whichever way they face.
+    degrees = np.degrees(np.arctan2(np.abs(x), y))
+    return 180.0 if len(degrees) > 2 and np.mean(np.abs(degrees - np.median(degrees)) > 30) > 0.1 else 30.0
+
+
+def derive_steps(input_size: tuple[int, int], instances: int, going_on: bool = False) -> int:
+    """More for more data, within about the same time for any input size."""
+    wanted = 1900 + instances
+    steps = 100 * max(1, round(min(wanted, MAX_STEPS * MIN_AREA / (input_size[0] * input_size[1])) / 100))
+    return steps // GOING_ON_SAVING if going_on else steps

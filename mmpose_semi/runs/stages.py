@@ -1,0 +1,87 @@
+"""A run is a list of stages. Each trains an ordinary config from its last checkpoint, and ends in a model."""
+
+import logging
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from mmengine import Config
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from ..compat.devices import training_on
+from ..console import progress, quietly, say
+from ..datasets.pipelines import Spec
+from ..errors import UserError
+from ..formats.files import write_text
+from ..models.config_files import config_text, read_config, without_pretrained
+from .configure import control_config
+from .exporting import write_export
+from .options import TrainOptions
+from .work_folder import StageFolder, WorkFolder
+
+
+@dataclass(frozen=True)
+class Stage:
+    """``configure`` is asked for a config when the stage begins without one, so it can use earlier stages' results."""
+
+    title: str
+    folder: StageFolder
+    configure: Callable[[], Spec] | None = None
+
+    def run(self, device: torch.device) -> None:
+        folder = self.folder
+        if self.configure and not folder.config.exists():
+            write_text(folder.config, config_text(self.configure()))
+        if folder.model.checkpoint.exists() and not folder.checkpoints():  # they were deleted, to save space
+            return
+        config = read_config(folder.config)
+        if max(folder.checkpoints(), default=0) < config.train_cfg.max_iters:
+            self._train(config, device)
+        if not (checkpoints := folder.checkpoints()):
+            raise UserError(f"{folder.config}: saves no checkpoint, so there is no model. Keep its checkpoint hook.")
+        write_export(folder.config, checkpoints[max(checkpoints)], folder.model, onnx=folder.model.onnx.exists())
+
+    def _train(self, config: Config, device: torch.device) -> None:
+        # mmengine keeps one logger and one visualiser a name for the life of the process.
+        config.experiment_name = config.visualizer.name = f"run_{uuid.uuid4().hex[:8]}"
+        config.work_dir = str(self.folder.path)
+        if checkpoints := self.folder.checkpoints():
+            config.update(resume=True, load_from=str(checkpoints[max(checkpoints)]))
+            config.model.estimator = without_pretrained(config.model.estimator)
+        with progress(self.title) as update, quietly(), training_on(device):
+            runner = _Runner.from_cfg(config)
+            runner.register_hook(_Progress(update))
+            runner.logger.addHandler(_Notices())
+            runner.train()
+
+
+def stages_of(folder: WorkFolder, options: TrainOptions) -> list[Stage]:
+    stages = [Stage("Training", folder)]
+    if options.compare:
+        title = "Training on the labels alone"
+        stages.append(Stage(title, folder.control, lambda: control_config(read_config(folder.config))))
+    return stages
+
+
+class _Progress(Hook):
+    def __init__(self, update: Callable[[int, int], None]) -> None:
+        self.update = update
+
+    def after_train_iter(self, runner: Runner, *arguments: Any, **options: Any) -> None:
+        self.update(runner.iter + 1, runner.max_iters)
+
+
+class _Notices(logging.Handler):
+    """Shows this package's warnings. mmengine's own stay in the log."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if message := getattr(record, "for_command", None):
+            say(f"Warning: {message}.")
+
+
+class _Runner(Runner):
+    def dump_config(self) -> None:
+        """mmengine would write over the folder's config.py, and not atomically. The log holds a copy."""

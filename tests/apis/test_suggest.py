@@ -1,0 +1,23 @@
+import shutil
+
+from support import contents
+
+import mmpose_semi
+from mmpose_semi.apis.suggest import pick_uncertain_and_unlike
+from mmpose_semi.formats.labels import read_labels
+
+
+def test_suggestions_are_filled_in_new_and_never_repeated(run, tmp_path, tmp_path_factory):
+    run = shutil.copytree(run, tmp_path_factory.mktemp("copy") / "run")
+    first = mmpose_semi.suggest(run, 10, tmp_path)
+    before = contents(tmp_path)
+    sets = [read_labels(first), read_labels(mmpose_semi.suggest(run, 10, tmp_path))]
+    assert before.items() <= contents(tmp_path).items()
+    names = [image.path.stem for labels in sets for image in labels.images]
+    assert len(set(names)) == 20 and not any(name.startswith("val") for name in names)
+    assert all((instance.keypoints[:, 2] > 0).all() for labels in sets for instance in labels.instances)
+
+
+def test_suggestions_prefer_doubt_but_not_twins_or_what_is_labelled():
+    looks = [[1, 0, 0], [1, 0.01, 0], [0, 1, 0], [0, 0, 1], [-1, -1, -1]]
+    assert pick_uncertain_and_unlike(looks, [8, 7, 5, 9, 1], [[0, 0, 1]], 2) == [0, 2]

@@ -1,0 +1,126 @@
+"""Writes stored results into the docs, between ``<!-- NAME -->`` and ``<!-- /NAME -->``."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import mean, stdev
+from typing import Any
+
+from experiments import HEADLINE_TASKS, RIVALS, TABLES, TASKS, TIMED_TABLES, WEIGHT_FACTORS, Cell
+
+from .results import MINUTES, ROOT, stored
+
+
+def markdown_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows))
+
+
+@dataclass(frozen=True)
+class Row:
+    """The finished seeds of cells that differ in nothing else."""
+
+    cell: Cell
+    results: list[dict[str, Any]]
+
+    def scores(self, split: str = "test", key: str = "error") -> list[float]:
+        return [result[split][key] for result in self.results if split in result]
+
+    def figure(self, split: str = "test", key: str = "error") -> str:
+        values, digits = self.scores(split, key), 2 if key == "error" else 3
+        if not values:
+            return "not run"
+        return f"{mean(values):.{digits}f}" + (f" ± {stdev(values):.{digits}f}" if len(values) > 1 else "")
+
+    def logged(self, key: str, form: str) -> str:
+        values = [result[key] for result in self.results if key in result]
+        return format(mean(values), form) if values else ""
+
+    @property
+    def minutes(self) -> float:
+        return stored()[MINUTES].get(self.cell.timing, float("nan"))
+
+
+def rows_of(table: str) -> list[Row]:
+    rows: dict[str, Row] = {}
+    results = stored()
+    for cell in TABLES[table]:
+        row = rows.setdefault(replace(cell, seed=0).name, Row(cell, []))
+        row.results.extend(filter(None, [results.get(cell.name)]))
+    return sorted(rows.values(), key=lambda row: list(TASKS).index(row.cell.task))
+
+
+def _by_method(rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.cell.task, row.cell.method].append(row)
+    return groups
+
+
+def best_on_validation(rows: list[Row]) -> Row:
+    return min(rows, key=lambda row: mean(row.scores("val") or [float("inf")]))
+
+
+def table(name: str) -> str:
+    rows, timed = rows_of(name), name in TIMED_TABLES
+    if name == "methods":
+        rows = [best_on_validation(weights) for weights in _by_method(rows).values()]
+    header = "Task", "Method", "Steps", "Error (px)", "PCK@0.2", "Accepted", "Pseudo-label error (px)", "Seeds"
+    body = [
+        (
+            *(row.cell.task, f"`{row.cell.method}` {row.cell.variant}".strip(), row.cell.steps),
+            *(row.figure(), row.figure(key="pck"), row.logged("accepted", ".0%"), row.logged("pseudo_error", ".2f")),
+            *(len(row.results), *[f"{row.minutes:.1f}"] * timed),
+        )
+        for row in rows
+    ]
+    return markdown_table((*header, *["Minutes"] * timed), body)
+
+
+def weights() -> str:
+    groups = _by_method(rows_of("methods")).items()
+    body = [
+        (task, f"`{name}`", *(row.figure("val") for row in rows)) for (task, name), rows in groups if name in RIVALS
+    ]
+    return markdown_table(("Task", "Method", *(f"x{factor:g}" for factor in WEIGHT_FACTORS)), body)
+
+
+def headline() -> str:
+    rows, body = _by_method(rows_of("recipe")), []
+    for task, title in HEADLINE_TASKS.items():
+        (control,), (ours,) = rows[task, "supervised"], rows[task, "default"]
+        body.append((title, control.figure(), ours.figure(), f"{ours.minutes:.0f}"))
+    return markdown_table(("Task", "Labels alone (px)", "`default` (px)", "Minutes on 2 cores"), body)
+
+
+def plot(path: Path) -> None:
+    """Each point is a finished run."""
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 3.6), layout="constrained")
+    axes = figure.subplots(subplot_kw=dict(xlabel="training time on 2 cores (minutes)", ylabel="test error (px)"))
+    tuned = [best_on_validation(rows) for (task, _), rows in _by_method(rows_of("methods")).items() if task == "flic"]
+    for (task, method), rows in _by_method([*rows_of("race"), *rows_of("gap"), *tuned]).items():
+        points = sorted({(row.minutes, mean(row.scores())) for row in rows if row.results})
+        label = method + {"flic-400": ", 400 labels", "flic-all": ", 3,694 labels"}.get(task, "")
+        style = dict(color="black", linewidth=2.5) if method == "default" else {}
+        if method == "supervised":
+            style = dict(color="grey", linestyle="--", marker={"flic-400": "^", "flic-all": "v"}.get(task, "o"))
+        axes.plot(*zip(*points, strict=True), **{"marker": "o", "markersize": 4, "label": label, **style})
+    axes.set(title="FLIC people, 100 labels", xlim=0, ylim=(4.5, 12))
+    figure.legend(frameon=False, fontsize=8, loc="outside right center")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=110)
+
+
+def write_docs() -> None:
+    blocks = {name: table(name) for name in TABLES} | {"weights": weights(), "headline": headline()}
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        text = page.read_text()
+        filled = re.sub(
+            r"(?s)<!-- (\w+) -->\n.*?<!-- /\1 -->", lambda m: f"<!-- {m[1]} -->\n{blocks[m[1]]}\n<!-- /{m[1]} -->", text
+        )
+        if filled != text:
+            page.write_text(filled)
+    plot(ROOT / "docs/error_against_time.png")
