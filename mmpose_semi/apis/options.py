@@ -9,6 +9,7 @@ from ..runs.options import DetectorClass, DetectorFiles, Device, ImagesFolder, L
 
 ModelFolder = Annotated[PathLike, Flag("a work folder of 'train', or a folder of 'export'", "W", positional=True)]
 Precision = Annotated[Literal["auto", "float32", "bfloat16"], Flag("auto is bfloat16 where the hardware has it")]
+Accurate = Annotated[bool, Flag("take the best model of the run, whatever its size")]
 WholeFrames = Annotated[bool, Flag("each image is already cropped around its subject")]
 
 
@@ -23,6 +24,7 @@ class CheckOptions:
 class ModelOptions:
     """How to run a trained model."""
 
+    accurate: Accurate = False
     detector: DetectorFiles = None
     detector_class: DetectorClass = 0
     whole_frames: WholeFrames = False
@@ -63,10 +65,13 @@ class SuggestOptions:
 
 @dataclass(frozen=True)
 class ExportOptions:
-    config: Annotated[PathLike, Flag("the config of the run", "CONFIG", positional=True)]
-    checkpoint: Annotated[PathLike, Flag("one of its iter_N.pth", "CHECKPOINT", positional=True)]
-    out: Annotated[PathLike, Flag("gets config.py and model.pth", "DIR")]
+    config: Annotated[PathLike, Flag("a work folder of 'train', or the config of a run", "CONFIG", positional=True)]
+    checkpoint: Annotated[
+        PathLike | None, Flag("for a config: one of its iter_N.pth", "CHECKPOINT", positional=True)
+    ] = None
+    out: Annotated[PathLike | None, Flag("gets config.py and model.pth (required)", "DIR")] = None
     onnx: Annotated[bool, Flag("also write model.onnx")] = False
+    accurate: Accurate = False
 
 
 @dataclass(frozen=True)

@@ -54,10 +54,11 @@ def suggest(options: SuggestOptions) -> Path:
     if 0 < len(picks) < count:
         say(f"Only {len(picks)} frames are left to suggest.")
 
-    chosen = [_as_labels(candidates[pick], record.whole_frames) for pick in picks]
-    file = write_suggestions(
-        decoded(chosen, "Writing"), model.skeleton, options.out, record.label_format, record.scorer
-    )
+    chosen = [candidates[pick] for pick in picks]
+    if record.teacher_is_best:  # fewer points to correct
+        model = load_for_command(folder.path, ModelOptions(device=options.device, accurate=True))
+    filled_in = (_as_labels(frame, record.whole_frames) for frame in model.estimate(decoded(chosen, "Writing")))
+    file = write_suggestions(filled_in, model.skeleton, options.out, record.label_format, record.scorer)
     write_text(folder.suggested, json.dumps(sorted(given | {frame.id for frame in chosen})))
     return file
 

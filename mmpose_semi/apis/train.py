@@ -1,6 +1,6 @@
 """From a user's own labels and videos to a model and a report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..compat.devices import resolve_device
@@ -12,13 +12,16 @@ from ..runs.assessment import assess
 from ..runs.options import TrainOptions
 from ..runs.report import write_report
 from ..runs.resuming import begin_or_go_on
-from ..runs.stages import stages_of
+from ..runs.sequence import stages_of
 from ..runs.work_folder import WorkFolder
 
 
 @dataclass(frozen=True)
 class TrainResult:
-    """``error`` is the mean distance in pixels on the validation images, if there are any."""
+    """``error`` is the mean distance in pixels on the validation images, if there are any.
+
+    ``accurate_error`` is that of the run's best model, whatever its size.
+    """
 
     config: Path
     model: ExportedModel
@@ -26,9 +29,12 @@ class TrainResult:
     error: float | None
     comparison: Comparison | None
     suspect_labels: int
+    accurate_error: float | None
 
     def __str__(self) -> str:
         lines = [] if self.error is None else [str(self.comparison or f"Validation error: {self.error:.2f} px")]
+        if self.accurate_error != self.error:
+            lines.append(f"With --accurate:  {self.accurate_error:.2f} px")
         if self.suspect_labels:
             lines.append(f"Labelled subjects that look wrong: {self.suspect_labels}. The report shows them.")
         return "\n".join([*lines, f"Model:  {self.model.checkpoint}", f"Report: {self.report}"])
@@ -46,12 +52,21 @@ def train(options: TrainOptions) -> TrainResult:
             for stage in stages_of(folder, options):
                 stage.run(device)
             assessment = assess(folder, options.device)
+            replace(folder.record(), teacher_is_best=assessment.teacher_is_best).write(folder.record_file)
             write_report(folder, assessment)
         except (KeyboardInterrupt, SystemExit):
-            if steps := folder.checkpoints():
-                say(f"Stopped, with step {max(steps)} saved. To go on, repeat the command with --resume.")
+            if saved := [max(steps) for stage in folder.stages if (steps := stage.checkpoints())]:
+                say(f"Stopped, with step {saved[-1]} saved. To go on, repeat the command with --resume.")
             else:
                 say("Stopped before anything was saved. Repeat the command to begin again.")
             raise
     suspects = len(assessment.suspects)
-    return TrainResult(folder.config, folder.model, folder.report, assessment.error, assessment.comparison, suspects)
+    return TrainResult(
+        folder.config,
+        folder.model,
+        folder.report,
+        assessment.error,
+        assessment.comparison,
+        suspects,
+        assessment.accurate_error,
+    )

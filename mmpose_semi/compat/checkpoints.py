@@ -11,8 +11,8 @@ from mmengine.logging import HistoryBuffer
 from mmengine.runner import CheckpointLoader
 from mmengine.utils import digit_version
 
-from ..errors import UserError
 from ..formats.files import atomic_path
+from ..formats.hub import hub_weights
 
 
 def _history_statistic(owner: type, name: str) -> Callable[..., Any]:
@@ -44,19 +44,10 @@ def _save_checkpoint(checkpoint: dict[str, Any], filename: str, **backend: Any) 
 
 @CheckpointLoader.register_scheme(prefixes="hf://", force=True)
 def _load_from_hugging_face(filename: str, map_location: Any = None) -> dict[str, torch.Tensor]:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from safetensors.torch import load_file
 
-    place = filename.removeprefix("hf://"), "model.safetensors"
-    cached = try_to_load_from_cache(*place)  # compute nodes often have no network
-    try:
-        file = cached if isinstance(cached, str) else hf_hub_download(*place)
-    except Exception as error:  # the hub's errors change with its HTTP library
-        raise UserError(
-            f"{place[0]}: its weights are not in Hugging Face's cache, and could not be downloaded. Check the name, "
-            f"or run 'hf download {' '.join(place)}' where there is a network and copy the cache."
-        ) from error
-    return {name: value for name, value in load_file(file).items() if not name.startswith("fc.")}
+    weights = load_file(hub_weights(filename.removeprefix("hf://")))
+    return {name: value for name, value in weights.items() if not name.startswith("fc.")}
 
 
 _stock_save_checkpoint = runner_module.save_checkpoint

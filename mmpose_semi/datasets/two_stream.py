@@ -8,6 +8,7 @@ from mmengine.logging import print_log
 from mmpose.registry import DATASETS
 
 from ..errors import UserError
+from ..formats.files import require_file
 from ..formats.images import read_image
 from ..structures import Framing
 from .instances import Instances
@@ -25,10 +26,13 @@ class TwoStreamDataset:
         input_size: The network's. The training loop fills it in.
         unlabeled: An :class:`UnlabeledDataset`, or an mmpose dataset whose labels are then ignored.
         truth: An mmpose dataset with the labels of the unlabelled set. It only serves to log the pseudo-labels' error.
+        pseudo_labels: A ``.npy`` file of ``(N, K, 3)``: x, y and weight for each unlabelled instance. Instances whose
+            weights are all 0 are left out.
         labeled_subset: ``dict(size=N)`` takes the first N labelled instances; with ``seed``, N at random.
 
     Attributes:
         keypoints: ``(N, K, 3)``: labels and truth on the canvas, with their weights.
+        pseudo_labels: The same for the unlabelled instances' pseudo-labels, if there are any.
         pixel: ``(N,)``: the length of a canvas pixel in the image.
     """
 
@@ -39,6 +43,7 @@ class TwoStreamDataset:
         unlabeled: Spec | None = None,
         truth: Spec | None = None,
         labeled_subset: dict[str, int] | None = None,
+        pseudo_labels: str | None = None,
     ) -> None:
         self.framing = Framing((input_size[0], input_size[1]))
         self.labeled_pipeline = TrainingPipeline.read(labeled.get("pipeline", ()))
@@ -52,6 +57,8 @@ class TwoStreamDataset:
         if not len(self.labeled):
             raise UserError(f"the labelled stream is empty: {source.ann_file} has no instance with a box and keypoints")
         self.unlabeled = read_unlabeled(unlabeled)
+        if pseudo_labels:
+            self.unlabeled = _pseudo_labeled(self.unlabeled, pseudo_labels, self.metainfo["num_keypoints"])
 
         self.has_truth = truth is not None
         known = np.zeros((len(self.unlabeled), *self.labeled.keypoints.shape[1:]), np.float32)
@@ -64,12 +71,18 @@ class TwoStreamDataset:
         self.paths = np.concatenate([stream.paths for stream in streams])
         self.matrices = np.concatenate([s.to_canvas(self.framing, self.labeled_pipeline.padding) for s in streams])
         self.pixel = (1 / np.hypot(self.matrices[:, 0, 0], self.matrices[:, 0, 1])).astype(np.float32)
-        self.keypoints = np.concatenate([self.labeled.keypoints, known])
-        xy = self.keypoints[..., :2] @ self.matrices[..., :2].transpose(0, 2, 1) + self.matrices[:, None, :, 2]
-        self.keypoints[..., :2] = xy
-        self.keypoints[..., 2] *= ((xy > -1) & (xy < self.framing.side)).all(-1)
+        self.keypoints = self._on_canvas(np.concatenate([self.labeled.keypoints, known]), self.matrices)
+        self.pseudo_labels = None
+        if pseudo_labels:
+            self.pseudo_labels = self._on_canvas(self.unlabeled.keypoints.copy(), self.matrices[len(self.labeled) :])
+
+    def _on_canvas(self, keypoints: np.ndarray, matrices: np.ndarray) -> np.ndarray:
+        xy = keypoints[..., :2] @ matrices[..., :2].transpose(0, 2, 1) + matrices[:, None, :, 2]
+        keypoints[..., :2] = xy
+        keypoints[..., 2] *= ((xy > -1) & (xy < self.framing.side)).all(-1)
         if self.labeled_pipeline.weigh_keypoints:
-            self.keypoints[..., 2] *= self.metainfo["dataset_keypoint_weights"]
+            keypoints[..., 2] *= self.metainfo["dataset_keypoint_weights"]
+        return keypoints
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -100,6 +113,13 @@ def read_unlabeled(config: Spec | None) -> Instances:
         place = config.get("ann_file") or config.get("data_prefix") or config.get("data_root")
         raise UserError(f"the unlabelled stream is empty: found no box or image in {place}")
     return replace(instances, keypoints=instances.keypoints[:, :0])
+
+
+def _pseudo_labeled(instances: Instances, file: str, count: int) -> Instances:
+    keypoints = np.load(require_file(file)).astype(np.float32)
+    if keypoints.shape != (len(instances), count, 3) or not keypoints[..., 2].any():
+        raise UserError(f"{file}: must hold ({len(instances)}, {count}, 3) pseudo-labels, and some with a weight")
+    return replace(instances, keypoints=keypoints)[keypoints[..., 2].any(1)]
 
 
 def _subset(instances: Instances, size: int | None = None, seed: int | None = None) -> Instances:

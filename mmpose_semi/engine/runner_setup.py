@@ -56,6 +56,8 @@ def fit_optimizer(runner: Runner, method: Method, device: torch.device) -> None:
     config: Any = runner.optim_wrapper
     if not isinstance(config, dict):
         return
+    if any(hasattr(part, "rate_shares") for part in method.modules()):
+        config.setdefault("constructor", "RateSharesConstructor")
     can_fuse = device.type == "cuda" or (device.type == "cpu" and digit_version(torch.__version__) >= (2, 4))
     if type_name(config["optimizer"]) in ("Adam", "AdamW") and can_fuse:
         config["optimizer"].setdefault("fused", not config["optimizer"].get("foreach"))

@@ -23,7 +23,7 @@ def build_streams(config: Spec, method: Method) -> tuple[TwoStreamDataset, TwoSt
             raise UserError("the unlabelled stream is empty: train_dataloader.dataset needs 'unlabeled'")
         sampling.setdefault("unlabeled_share", 0)
     if not method.uses_unlabeled:  # the control keeps the labelled batch of the method it stands beside
-        streams.update(unlabeled=None, truth=None)
+        streams.update(unlabeled=None, truth=None, pseudo_labels=None)
     dataset = DATASETS.build({**streams, "input_size": method.codec.input_size})
     return dataset, DATA_SAMPLERS.build({**sampling, "dataset": dataset, "batch_size": config["batch_size"]})
 

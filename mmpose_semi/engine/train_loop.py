@@ -37,6 +37,7 @@ class SemiTrainLoop(BaseLoop):
 
     Args:
         max_epochs: Passes over the unlabelled set, where ``max_iters`` is not given.
+        stop_after: Save and stop after this step. The schedule stays that of the whole run, which can be resumed.
         cache_gb: Keep the decoded data on the device if it is no larger than this.
         cuda_graph: In one process on a GPU, replay each step's passes as a CUDA graph. By default it is on for this
             package's methods, which are known to do the same work at every step.
@@ -55,11 +56,12 @@ class SemiTrainLoop(BaseLoop):
         val_begin: int = 1,
         cache_gb: float = 2.0,
         cuda_graph: bool | None = None,
+        stop_after: int | None = None,
     ) -> None:
         self.method = unwrapped(runner)
         if not isinstance(self.method, Method):
             raise UserError("SemiTrainLoop trains a method: write model = dict(type='Supervised', estimator=...)")
-        self.val_interval, self.val_begin = val_interval, val_begin
+        self.val_interval, self.val_begin, self.stop_after = val_interval, val_begin, stop_after
         self._iter, self.stop_training = 0, False
         self.device = self.method.progress.device
         if cuda_graph is None:
@@ -164,7 +166,8 @@ class SemiTrainLoop(BaseLoop):
         if step + 1 == self.max_iters or any((step + 1) % interval == 0 for interval in self._log_intervals):
             self.log.flush()
         stopping = stop.agreed() if runner.optim_wrapper.should_update() else 0
-        if stopping and self._checkpoints:
+        self.stop_training |= step + 1 == self.stop_after
+        if (stopping or self.stop_training) and self._checkpoints:
             self._checkpoints.due = True
         runner.call_hook("after_train_iter", batch_idx=step, data_batch=canvases, outputs=None)
         self._iter += 1

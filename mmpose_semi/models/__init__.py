@@ -2,9 +2,9 @@
 
 from .. import compat  # noqa: F401
 from .adversarial import ParameterAdversarialLoss
-from .backbones import PreActHourglass
+from .backbones import PreActHourglass, TimmPyramid
 from .method import Method, Terms
-from .methods import SSPCM, Cons, Default, Dual, MDSs, MeanTeacher, MultiAugs, Supervised
+from .methods import SSPCM, Cons, Default, Dual, MDSs, MeanTeacher, MultiAugs, Supervised, Taught
 from .ramp import GaussianRamp
 from .uncertainty import UncertaintyPseudoLabelHead
 
@@ -21,6 +21,8 @@ __all__ = [
     "ParameterAdversarialLoss",
     "PreActHourglass",
     "Supervised",
+    "Taught",
     "Terms",
+    "TimmPyramid",
     "UncertaintyPseudoLabelHead",
 ]

@@ -96,7 +96,7 @@ def resized(estimator: dict[str, Any], input_size: tuple[int, int] | None) -> di
     if input_size is not None:
         head = estimator["head"]
         before = tuple(head["decoder"]["input_size"])
-        for owner in (head, head["decoder"]):
+        for owner in (estimator["backbone"], head, head["decoder"]):
             for key in {"input_size", "heatmap_size", "in_featuremap_size"} & owner.keys():
                 sides = zip(owner[key], input_size, before, strict=True)
                 owner[key] = tuple(round(side * new / old) for side, new, old in sides)

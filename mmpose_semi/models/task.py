@@ -22,6 +22,9 @@ class Task:
         self.flip_indices = torch.tensor(self.metainfo["flip_indices"], device=fill.device)
         keypoints = torch.from_numpy(dataset.keypoints).to(fill.device)
         self._labels = Pose(keypoints[..., :2], keypoints[..., 2])
+        self.has_pseudo_labels = dataset.pseudo_labels is not None
+        if dataset.pseudo_labels is not None:
+            self._pseudo_labels = torch.from_numpy(dataset.pseudo_labels).to(fill.device)
         self._pixel = torch.from_numpy(dataset.pixel).to(fill.device)
         self.plain_view = self.augmenter([])
         self.labeled_augment = dataset.labeled_pipeline.augment
@@ -49,8 +52,13 @@ class Task:
         return Batch(Stream(labeled, canvas, self._labels[labeled]), unlabeled)
 
     def unlabeled(self, index: Tensor, canvases: Tensor, present: Tensor) -> Stream:
-        blank = self.fill.new_zeros(len(index), len(self.flip_indices), 2)
-        return Stream(index - self.sampler.sizes[0], self._canvas(canvases, present), Pose(blank, blank[..., 0]))
+        ids = index - self.sampler.sizes[0]
+        known = (
+            self._pseudo_labels[ids]
+            if self.has_pseudo_labels
+            else self.fill.new_zeros(len(ids), len(self.flip_indices), 3)
+        )
+        return Stream(ids, self._canvas(canvases, present), Pose(known[..., :2], known[..., 2]))
 
     def error(self, ids: Tensor, pose: Pose) -> tuple[Tensor, Tensor]:
         """The summed error in image pixels of the accepted pseudo-labels that have a truth, and their number."""

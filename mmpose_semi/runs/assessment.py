@@ -1,11 +1,14 @@
 """How a finished run does on its validation images, its labels and its pool."""
 
+import math
+import time
 from dataclasses import dataclass, replace
 
-from ..data import Frame, Skeleton
+from ..data import Frame, Labels, Skeleton
 from ..evaluation import Comparison, Evaluation
 from ..evaluation.suspects import Suspect, find_suspects
 from ..formats.sources import decoded, evenly
+from ..inference import Model
 from .models import open_model
 from .scoring import matched_pictures
 from .stored_frames import stored_frames, stored_labels
@@ -15,8 +18,24 @@ POOL_SAMPLE, LABELS_CHECKED = 200, 1000
 
 
 @dataclass(frozen=True)
+class Rating:
+    """``speed`` is in subjects a second on this machine, reading and cropping included."""
+
+    validation: Evaluation | None
+    speed: float
+    parameters: int
+
+    @property
+    def error(self) -> float | None:
+        return self.validation.overall.error if self.validation else None
+
+
+@dataclass(frozen=True)
 class Assessment:
-    """``pool`` is a sample of the unlabelled frames, with predictions and their uncertainty."""
+    """``pool`` is a sample of the unlabelled frames, with predictions and their uncertainty.
+
+    ``models`` has the ``export``, and the ``teacher`` and the ``control`` where the run has them.
+    """
 
     skeleton: Skeleton
     validation: Evaluation | None
@@ -24,6 +43,17 @@ class Assessment:
     comparison: Comparison | None
     suspects: list[Suspect]
     pool: list[Frame]
+    models: dict[str, Rating]
+
+    @property
+    def teacher_is_best(self) -> bool:
+        """Without validation images it is taken to be."""
+        teacher = self.models.get("teacher")
+        return teacher is not None and (teacher.error or 0) <= (self.error or math.inf)
+
+    @property
+    def accurate_error(self) -> float | None:
+        return self.models["teacher"].error if self.teacher_is_best else self.error
 
     @property
     def error(self) -> float | None:
@@ -32,19 +62,30 @@ class Assessment:
 
 def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
     model = open_model(folder.path, device=device)
-    validation = control = comparison = None
-    if folder.file_of("val").exists():
-        val = stored_labels(folder, "val")
-        validation = Evaluation(model.skeleton, matched_pictures(model, val, "Validating"))
-        if folder.control.model.checkpoint.exists():
-            control_model = open_model(folder.control.path, device=device)
-            control = Evaluation(model.skeleton, matched_pictures(control_model, val, "Validating the control"))
-            comparison = Comparison.of(validation.pictures, control.pictures)
+    labels, val = (
+        stored_labels(folder, "labeled"),
+        stored_labels(folder, "val") if folder.file_of("val").exists() else None,
+    )
+    models = {"export": _rate(model, val, labels)}
+    for stage in (folder.teacher, folder.control):
+        if stage.model.checkpoint.exists():
+            models[stage.path.name] = _rate(open_model(stage.path, device=device), val, labels)
+    validation, control = models["export"].validation, models["control"].validation if "control" in models else None
+    comparison = Comparison.of(validation.pictures, control.pictures) if validation and control else None
 
-    labels = stored_labels(folder, "labeled")
     sample = replace(labels, images=[labels.images[pick] for pick in evenly(len(labels.images), LABELS_CHECKED)])
     checked = [*matched_pictures(model, sample, "Checking the labels"), *(validation.pictures if validation else ())]
 
     pool = decoded(stored_frames(folder, "unlabeled"), "Rating unlabelled images", POOL_SAMPLE)
     rated = [frame.without_pixels() for frame in model.estimate(pool, uncertainty=True)]
-    return Assessment(model.skeleton, validation, control, comparison, find_suspects(checked, model.skeleton), rated)
+    return Assessment(
+        model.skeleton, validation, control, comparison, find_suspects(checked, model.skeleton), rated, models
+    )
+
+
+def _rate(model: Model, val: Labels | None, labels: Labels) -> Rating:
+    timed, began = val or replace(labels, images=labels.images[:16]), time.perf_counter()
+    pictures = matched_pictures(model, timed, "Validating")
+    speed = len(timed.instances) / (time.perf_counter() - began)
+    parameters = sum(weights.numel() for weights in model.estimate.network.parameters())
+    return Rating(Evaluation(model.skeleton, pictures) if val else None, speed, parameters)

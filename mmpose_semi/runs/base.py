@@ -1,5 +1,6 @@
 """The model that a run starts from, where that is not the bundled ResNet-18."""
 
+import difflib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..errors import UserError, one_line
 from ..formats.files import PathLike, expecting, require_file
 from ..models.config_files import custom_imports, plain_values, read_config, without_pretrained
 from ..models.weights import loading_into, read_weights
+from ..stock_tools import stock_tool
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Base:
 
     @classmethod
     def read(cls, config: PathLike, checkpoint: PathLike | None) -> "Base":
-        base = read_config(config)
+        base = read_config(stock_config(config))
         with expecting("as the config of a top-down mmpose model", config):
             estimator = plain_values(base.model.get("estimator", base.model))
             network = _trainable(estimator, config)
@@ -43,6 +45,22 @@ class Base:
             require_file(checkpoint).absolute() if checkpoint else None,
             custom_imports(base),
         )
+
+
+def stock_config(name: PathLike) -> PathLike:
+    """A file, or else a config that mmpose ships: ``mmpose::PATH``, or the name of its file as in the model zoo."""
+    if Path(name).exists():
+        return name
+    configs, text = stock_tool("train").parents[1] / "configs", str(name)
+    if text.startswith("mmpose::"):
+        return configs / text.removeprefix("mmpose::")
+    if Path(text).name != text or text.endswith(".py"):
+        return name
+    known = {path.stem: path for path in configs.rglob("*.py")}
+    if text not in known:
+        near = ", ".join(difflib.get_close_matches(text, known)) or "a config file"
+        raise UserError(f"{text}: no such file, and no model of that name in mmpose. Try {near}.")
+    return known[text]
 
 
 def _trainable(estimator: Spec, config: PathLike) -> nn.Module:

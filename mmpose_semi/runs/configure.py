@@ -12,15 +12,17 @@ from ..formats.files import expecting
 from ..inference.description import ROLES
 from ..models.config_files import custom_imports, plain_values, read_config
 from .given import Given
+from .lengths import Lengths
 from .settings import BOX_PADDING
+from .teaching import set_length, timm_estimator
 from .work_folder import WorkFolder
 
 ADAPTING_LR = 5e-4
 """For another trained model, which the usual rate would set back."""
 GOING_ON_LR = 1.5e-3
 """For an earlier model of the same keypoints."""
+_PROTOCOL = configs_folder() / "_base_/protocols/own_data.py"
 _HELPER_VARIABLES = ("framing", "labeled_pipeline", "easy_pipeline")
-_SHARED_WITH_CONTROL = ("estimator", "input_size", "precision")
 
 
 @dataclass(frozen=True)
@@ -30,19 +32,17 @@ class Plan:
     whole_frames: bool
     input_size: tuple[int, int]
     rotation: float
-    steps: int
+    lengths: Lengths
 
 
 def configure(folder: WorkFolder, given: Given, plan: Plan) -> Spec:
     """It has no work_dir, so that running the config again cannot overwrite this run."""
-    protocol = read_config(configs_folder() / "_base_/protocols/own_data.py")
+    protocol = read_config(_PROTOCOL)
     config = Config({key: plain_values(value) for key, value in protocol.items() if key not in _HELPER_VARIABLES})
     _set_model(config, given, plan, has_pool=folder.file_of("unlabeled").exists())
     _set_data(config, folder, given, plan)
     config.randomness.seed = given.options.seed
-    config.train_cfg.update(max_iters=plan.steps, val_interval=max(1, plan.steps // 10))
-    config.default_hooks.checkpoint.update(interval=max(100, plan.steps // 10), max_keep_ckpts=1)
-    config.default_hooks.logger.interval = config.log_processor.window_size = max(1, min(50, plan.steps // 20))
+    set_length(config, plan.lengths.steps, plan.lengths.validations)
     try:
         config.merge_from_dict(dict(given.options.cfg_options or {}))
     except (TypeError, KeyError) as error:
@@ -50,12 +50,17 @@ def configure(folder: WorkFolder, given: Given, plan: Plan) -> Spec:
     return plain_values(config)
 
 
-def control_config(main: Config) -> Spec:
-    shared = {key: value for key, value in main.model.items() if key in _SHARED_WITH_CONTROL}
-    return plain_values({**main, "model": dict(shared, type="Supervised")})
+def estimator_of(given: Given) -> Spec:
+    """The network that is to be exported."""
+    if given.options.backbone:
+        estimator = timm_estimator(given.options.backbone)
+    else:
+        estimator = plain_values(given.base.estimator if given.base else read_config(_PROTOCOL).model.estimator)
+    estimator["head"]["out_channels"] = len(given.labels.skeleton.names)
+    return estimator
 
 
-def datasets_of(config: Config) -> Iterator[Spec]:
+def _datasets_of(config: Config) -> Iterator[Spec]:
     """Those that read the work folder's files."""
     streams = config.train_dataloader.dataset
     loaders = (config.get(name) for name in ("val_dataloader", "test_dataloader"))
@@ -69,20 +74,18 @@ def _set_model(config: Config, given: Given, plan: Plan, has_pool: bool) -> None
         config.model.update(recipe["recipe"], **(recipe.get("going_on", {}) if given.earlier else {}))
     imports = [*config.custom_imports.imports, *custom_imports(recipe), *(base.imports if base else ())]
     config.custom_imports.imports = list(dict.fromkeys(imports))
-    if base:
-        config.model.estimator = base.estimator
+    config.model.estimator = estimator_of(given)
     if base and base.checkpoint:
         config.load_from = str(base.checkpoint)
         config.optim_wrapper.optimizer.lr = GOING_ON_LR if given.earlier else ADAPTING_LR
     config.model.input_size = plan.input_size
-    config.model.estimator.head.out_channels = len(given.labels.skeleton.names)
 
 
 def _set_data(config: Config, folder: WorkFolder, given: Given, plan: Plan) -> None:
     padding = 1.0 if plan.whole_frames else given.base.padding if given.base else BOX_PADDING
     labeled, val, pool = (folder.file_of(role) for role in ROLES)
     evaluated, streams = val if val.exists() else labeled, config.train_dataloader.dataset
-    for dataset, file in zip(datasets_of(config), (labeled, pool, evaluated, evaluated), strict=True):
+    for dataset, file in zip(_datasets_of(config), (labeled, pool, evaluated, evaluated), strict=True):
         dataset.update(data_root=str(folder.data), data_prefix=dict(img=""), ann_file=file.name)
         for step in dataset["pipeline"]:
             if step.type == "GetBBoxCenterScale":

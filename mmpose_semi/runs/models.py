@@ -9,9 +9,17 @@ from ..inference.description import ExportedModel
 from .work_folder import WorkFolder
 
 
-def open_model(path: PathLike, locator: Locator | None = None, device: str = "auto", precision: str = "auto") -> Model:
+def open_model(
+    path: PathLike,
+    locator: Locator | None = None,
+    device: str = "auto",
+    precision: str = "auto",
+    accurate: bool = False,
+) -> Model:
     folder, run = WorkFolder(path), WorkFolder.around(path)
     files = folder.model if folder.holds_run or folder.model.checkpoint.exists() else ExportedModel.inside(path)
+    if accurate and run and files.folder.resolve() == run.model.folder and run.record().teacher_is_best:
+        files = run.teacher.model
     if not files.checkpoint.exists():
         if run:
             raise UserError(f"{path}: the run has not finished. Run 'mmpose-semi train' again with --resume.")

@@ -1,5 +1,6 @@
 """The options of ``train``. Each is a flag, a Python argument and, unless it says otherwise, checked on resuming."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -42,7 +43,8 @@ class TrainOptions:
     method: Annotated[PathLike, Flag(f"{', '.join(recipes())}, or a recipe file", "M")] = "default"
     val: Annotated[PathLike | None, Flag("labels to validate on", "FILE", excludes="validation")] = None
     val_share: Annotated[float, Flag("share of images to hold out", "F", excludes="validation")] = 0.15
-    steps: Annotated[int | None, Flag("default: from the data", "N")] = None
+    steps: Annotated[int | None, Flag("default: from the data and the device", "N", excludes="length")] = None
+    minutes: Annotated[float | None, Flag("fit the whole run to this time", "N", excludes="length")] = None
     seed: Annotated[int, Flag("of every random draw in training", "S")] = 0
     input_size: Annotated[
         tuple[int, int] | None, Flag("multiples of 32 (default: from the data)", ("WIDTH", "HEIGHT"))
@@ -51,9 +53,11 @@ class TrainOptions:
     max_frames: Annotated[int, Flag("frames to sample from all videos together", "N")] = 1000
     detector: DetectorFiles = None
     detector_class: DetectorClass = 0
-    base: Annotated[PathLike | None, Flag("the config of an mmpose model to train in place of ResNet-18", "CONFIG")] = (
-        None
-    )
+    teacher: Annotated[str, Flag("auto takes DINOv2 where the data needs it; none; or timm/NAME", "T")] = "auto"
+    backbone: Annotated[str | None, Flag("timm/NAME, in the place of ResNet-18", "NAME")] = None
+    base: Annotated[
+        PathLike | None, Flag("an mmpose model: its config, its name in the model zoo, or mmpose::PATH", "CONFIG")
+    ] = None
     checkpoint: Annotated[PathLike | None, Flag("that model's weights, to adapt", "FILE")] = None
     cfg_options: Annotated[Mapping[str, Any] | None, Flag("settings of the config to replace", "KEY=VALUE")] = None
     device: Device = "auto"
@@ -70,7 +74,15 @@ class TrainOptions:
             "--rotation must be from 0 to 180 degrees": 0 <= (self.rotation or 0) <= 180,
             "--input-size must be multiples of 32, up to 1024": sides_fit,
             "--checkpoint needs its config as --base": self.base or not self.checkpoint,
-            "--from brings its own model, so leave --base out": not (self.start_from and self.base),
+            "--from, --base and --backbone each choose the model, so give one": (
+                sum(map(bool, (self.start_from, self.base, self.backbone))) <= 1
+            ),
+            "--minutes must be over 0, and --steps left out": (
+                self.minutes is None or (0 < self.minutes < math.inf and self.steps is None)
+            ),
+            "--teacher NAME needs --unlabeled and the default method": (
+                self.teacher in ("auto", "none") or (self.pool_paths and self.method == "default")
+            ),
             "--compare needs --unlabeled, a semi-supervised method and some validation images": (
                 not self.compare or (self.pool_paths and (self.val or self.val_share))
             ),

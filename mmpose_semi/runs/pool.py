@@ -21,6 +21,7 @@ from .work_folder import WorkFolder
 
 @dataclass(frozen=True)
 class Pool:
+    images: int
     instances: int
     digests: set[str]
 
@@ -46,7 +47,7 @@ def write_pool(
     if not annotations:
         raise UserError("--unlabeled gave no usable image or box. Check the paths, or pass --images or a --detector.")
     write_text(folder.file_of("unlabeled"), json.dumps(dict(images=images, annotations=annotations, categories=[])))
-    return Pool(len(annotations), digests)
+    return Pool(len(images), len(annotations), digests)
 
 
 def _unseen_frames(sources: Sources, held_out: HeldOut, max_frames: int) -> Iterator[Frame]:

@@ -13,21 +13,22 @@ from ..inference.description import History
 from ..inference.detector import Detector
 from ..inference.locators import Locator, whole_frame
 from ..models.config_files import config_text
-from .configure import Plan, configure
+from .configure import Plan, configure, estimator_of
 from .given import Given
 from .history import Seen
 from .identity import identity
+from .lengths import Counts, derive_lengths
 from .pool import Pool, write_pool
 from .record import RunRecord
-from .settings import derive_input_size, derive_rotation, derive_steps
+from .settings import derive_input_size, derive_rotation
 from .split import Split, split_by_file, split_by_share
 from .work_folder import WorkFolder
 
 _MIN_OVERLAP = 1 / 3
 
 
-def prepare(folder: WorkFolder, given: Given) -> None:
-    """Fill an empty work folder. The user's images stay where they are."""
+def prepare(folder: WorkFolder, given: Given, began: float) -> None:
+    """Fill an empty work folder. The user's images stay where they are. ``began`` is when, by ``perf_counter``."""
     options, labels, earlier = given.options, given.labels, Seen(given.earlier) if given.earlier else None
     detector = Detector(given.detector, resolve_device(options.device)) if given.detector else None
     whole_frames = _takes_whole_frames(given)
@@ -41,18 +42,18 @@ def prepare(folder: WorkFolder, given: Given) -> None:
         if part.images:
             boxed = _boxed_like(part, detector) if detector and not part.has_boxes else part
             write_coco(boxed, file, whole_frames=whole_frames, home=folder.data)
-    pool = Pool(0, set())
+    pool = Pool(0, 0, set())
     if given.sources:
         locator = whole_frame if whole_frames else detector
         pool = write_pool(folder, given.sources, split.held_out, locator, options.max_frames)
     folder.write_history(_history(split, pool, earlier))
 
-    plan = _plan(given, split, pool, whole_frames)
+    plan = _plan(given, split, pool, whole_frames, began)
     write_text(folder.config, config_text(configure(folder, given, plan)))
     summary = _summary(given, split, pool, plan)
-    RunRecord(identity(given), summary, whole_frames, given.detector, labels.format, labels.scorer).write(
-        folder.record_file
-    )
+    origin = labels.format, labels.scorer
+    record = RunRecord(identity(given), summary, whole_frames, given.detector, *origin, plan.lengths.teaching)
+    record.write(folder.record_file)
 
 
 def _takes_whole_frames(given: Given) -> bool:
@@ -105,17 +106,17 @@ def _history(split: Split, pool: Pool, earlier: Seen | None) -> History:
     return {role: digests | earlier.history[role] for role, digests in own.items()}
 
 
-def _plan(given: Given, split: Split, pool: Pool, whole_frames: bool) -> Plan:
+def _plan(given: Given, split: Split, pool: Pool, whole_frames: bool, began: float) -> Plan:
     options, train = given.options, split.train
     width, height = options.input_size or (
         given.base.input_size if given.base else derive_input_size(train, whole_frames)
     )
+    counts = Counts(len(train.instances), len(split.val.instances), pool.instances, pool.images)
     return Plan(
         whole_frames=whole_frames,
         input_size=(width, height),
         rotation=derive_rotation(train) if options.rotation is None else options.rotation,
-        steps=options.steps
-        or derive_steps((width, height), len(train.instances) + pool.instances, bool(given.earlier)),
+        lengths=derive_lengths(given, estimator_of(given), (width, height), counts, began),
     )
 
 
@@ -133,5 +134,5 @@ def _summary(given: Given, split: Split, pool: Pool, plan: Plan) -> dict[str, st
         "Framing": "whole frames" if plan.whole_frames else "a box around each subject",
         "Input size": "{} x {}".format(*plan.input_size),
         "Rotation": f"up to {plan.rotation:g} degrees",
-        "Steps": str(plan.steps),
+        "Steps": str(plan.lengths.steps),
     }

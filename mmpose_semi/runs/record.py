@@ -8,6 +8,7 @@ from typing import Any
 from ..errors import UserError
 from ..formats.files import expecting, read_json, write_text
 from ..inference.detector import DetectorFiles
+from .teaching import Teaching
 
 FORMAT = 2
 
@@ -20,6 +21,8 @@ class RunRecord:
         identity: What must be the same to resume, by option. See ``identity.py``.
         summary: What was read and derived, as shown to the user.
         scorer: DeepLabCut's name for whoever labelled.
+        teaching: The stages that the run has if it takes a teacher.
+        taught: Whether it does, once that is decided.
     """
 
     identity: dict[str, Any]
@@ -28,6 +31,9 @@ class RunRecord:
     detector: DetectorFiles | None
     label_format: str
     scorer: str | None
+    teaching: Teaching | None = None
+    taught: bool | None = None
+    teacher_is_best: bool = False
 
     @classmethod
     def read(cls, path: Path) -> "RunRecord":
@@ -38,7 +44,10 @@ class RunRecord:
                 raise UserError(f"{path}: written by a newer mmpose_semi. Upgrade it.")
             if version == 1:
                 fields = _from_format_1(fields)
-            return cls(**fields | dict(detector=fields["detector"] and DetectorFiles(*fields["detector"])))
+            detector, teaching = fields.pop("detector"), fields.pop("teaching", None)
+            return cls(
+                **fields, detector=detector and DetectorFiles(*detector), teaching=teaching and Teaching(**teaching)
+            )
 
     def write(self, path: Path) -> None:
         write_text(path, json.dumps({"format": FORMAT, **asdict(self)}, indent=2))
@@ -52,5 +61,5 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     identity["unlabeled: file names"] = identity.pop("unlabeled")
     identity["val: file names"] = identity.pop("val")
     identity["detector: file names"] = [Path(path).name for path in (fields["detector"] or ())[:2]]
-    identity["start_from: weights"] = identity["cfg_options"] = None
+    identity["start_from: weights"] = identity["cfg_options"] = identity["minutes"] = identity["backbone"] = None
     return dict(fields, identity=identity)

@@ -48,8 +48,10 @@ def derive_rotation(labels: Labels) -> float:
     return 180.0 if len(degrees) > 2 and np.mean(np.abs(degrees - np.median(degrees)) > 30) > 0.1 else 30.0
 
 
-def derive_steps(input_size: tuple[int, int], instances: int, going_on: bool = False) -> int:
+def wanted_steps(instances: int) -> int:
+    return 1900 + instances
+
+
+def derive_steps(input_size: tuple[int, int], instances: int) -> int:
     """More for more data, within about the same time for any input size."""
-    wanted = 1900 + instances
-    steps = 100 * max(1, round(min(wanted, MAX_STEPS * MIN_AREA / (input_size[0] * input_size[1])) / 100))
-    return steps // GOING_ON_SAVING if going_on else steps
+    return 100 * max(1, round(min(wanted_steps(instances), MAX_STEPS * MIN_AREA / math.prod(input_size)) / 100))

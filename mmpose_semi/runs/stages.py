@@ -17,19 +17,23 @@ from ..datasets.pipelines import Spec
 from ..errors import UserError
 from ..formats.files import write_text
 from ..models.config_files import config_text, read_config, without_pretrained
-from .configure import control_config
 from .exporting import write_export
-from .options import TrainOptions
-from .work_folder import StageFolder, WorkFolder
+from .work_folder import StageFolder
 
 
 @dataclass(frozen=True)
 class Stage:
-    """``configure`` is asked for a config when the stage begins without one, so it can use earlier stages' results."""
+    """A stage that has ended is not trained again.
+
+    Attributes:
+        configure: Gives the config, if the folder has none yet.
+        goes_on_from: A stage that ran the first steps of the same config.
+    """
 
     title: str
     folder: StageFolder
     configure: Callable[[], Spec] | None = None
+    goes_on_from: StageFolder | None = None
 
     def run(self, device: torch.device) -> None:
         folder = self.folder
@@ -38,7 +42,7 @@ class Stage:
         if folder.model.checkpoint.exists() and not folder.checkpoints():  # they were deleted, to save space
             return
         config = read_config(folder.config)
-        if max(folder.checkpoints(), default=0) < config.train_cfg.max_iters:
+        if max(folder.checkpoints(), default=0) < _last_step(config):
             self._train(config, device)
         if not (checkpoints := folder.checkpoints()):
             raise UserError(f"{folder.config}: saves no checkpoint, so there is no model. Keep its checkpoint hook.")
@@ -48,7 +52,8 @@ class Stage:
         # mmengine keeps one logger and one visualiser a name for the life of the process.
         config.experiment_name = config.visualizer.name = f"run_{uuid.uuid4().hex[:8]}"
         config.work_dir = str(self.folder.path)
-        if checkpoints := self.folder.checkpoints():
+        if checkpoints := self.folder.checkpoints() or (self.goes_on_from.checkpoints() if self.goes_on_from else {}):
+            config.model.pop("init_from", None)
             config.update(resume=True, load_from=str(checkpoints[max(checkpoints)]))
             config.model.estimator = without_pretrained(config.model.estimator)
         with progress(self.title) as update, quietly(), training_on(device):
@@ -58,12 +63,8 @@ class Stage:
             runner.train()
 
 
-def stages_of(folder: WorkFolder, options: TrainOptions) -> list[Stage]:
-    stages = [Stage("Training", folder)]
-    if options.compare:
-        title = "Training on the labels alone"
-        stages.append(Stage(title, folder.control, lambda: control_config(read_config(folder.config))))
-    return stages
+def _last_step(config: Config) -> int:
+    return config.train_cfg.get("stop_after") or config.train_cfg.max_iters
 
 
 class _Progress(Hook):
@@ -71,7 +72,7 @@ class _Progress(Hook):
         self.update = update
 
     def after_train_iter(self, runner: Runner, *arguments: Any, **options: Any) -> None:
-        self.update(runner.iter + 1, runner.max_iters)
+        self.update(runner.iter + 1, _last_step(runner.cfg))
 
 
 class _Notices(logging.Handler):

@@ -14,6 +14,7 @@ from ..formats.files import PARTIAL_PREFIX, WORK_FOLDER_MARKS, PathLike, read_js
 from ..inference.description import Description, ExportedModel, History, Role
 from .record import RunRecord
 
+_STAGES = "scout", "first_teacher", "teacher", "control"
 _CHECKPOINT = re.compile(r"iter_(\d+)\.pth")
 _LOG_FOLDER = re.compile(r"\d{8}_\d{6}")
 
@@ -44,7 +45,7 @@ class WorkFolder(StageFolder):
             self.path / name for name in ("report.html", "suggested.json", "data")
         )
         self.record_file, self._unfinished = (self.path / name for name in WORK_FOLDER_MARKS)
-        self.control = StageFolder(self.path / "control")
+        self.scout, self.first_teacher, self.teacher, self.control = (StageFolder(self.path / name) for name in _STAGES)
         self._history, self._lock = self.data / "history.json", self.path / ".lock"
 
     @classmethod
@@ -52,12 +53,21 @@ class WorkFolder(StageFolder):
         """The run whose own folder this is, or that of one of its stages or of their exports."""
         path = Path(path).resolve()
         stage = path.parent if path.name == "export" else path
-        candidates = path, stage.parent if stage.name == "control" else stage
+        candidates = path, stage.parent if stage.name in _STAGES else stage
         return next((folder for folder in map(cls, candidates) if folder.holds_run), None)
 
     def file_of(self, role: Role) -> Path:
         """A COCO file. Only the labelled one always exists."""
         return self.data / f"{role}.json"
+
+    @property
+    def stages(self) -> list[StageFolder]:
+        return [self.scout, self.first_teacher, self.teacher, self, self.control]
+
+    @property
+    def has_training_to_lose(self) -> bool:
+        """The scout's minute does not count."""
+        return any(stage.has_weights for stage in self.stages if stage is not self.scout)
 
     @property
     def records(self) -> list[Path]:
@@ -106,7 +116,7 @@ class WorkFolder(StageFolder):
     @contextmanager
     def preparing(self, inputs: Sequence[Path]) -> Iterator[None]:
         """Clears a run that has no weights. Unless the block writes a record, nothing is left to block the next try."""
-        assert not self.has_weights
+        assert not self.has_training_to_lose
         own = [path.resolve() for path in self._made_before_weights()]
         for path in inputs:
             if any(path.resolve().is_relative_to(made) for made in own):
@@ -123,7 +133,16 @@ class WorkFolder(StageFolder):
 
     def _made_before_weights(self) -> list[Path]:
         logs = (path for path in self.path.iterdir() if _LOG_FOLDER.fullmatch(path.name))
-        return [self.record_file, self.config, self.data, *logs, *self.path.glob(f"{PARTIAL_PREFIX}*")]
+        return [
+            self.record_file,
+            self.config,
+            self.data,
+            self.scout.path,
+            self.first_teacher.path,
+            self.teacher.path,
+            *logs,
+            *self.path.glob(f"{PARTIAL_PREFIX}*"),
+        ]
 
     def _clear(self) -> None:
         for path in self._made_before_weights():

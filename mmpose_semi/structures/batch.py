@@ -13,7 +13,7 @@ class Stream:
     Attributes:
         ids: ``(B,)``: positions in that set.
         canvas: The unaugmented crops.
-        pose: The labels. All weights are 0 in the unlabelled stream.
+        pose: The labels. In the unlabelled stream, the pseudo-labels that came with the data, or else weights of 0.
     """
 
     ids: Tensor

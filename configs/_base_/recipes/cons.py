@@ -1,1 +1,2 @@
 recipe = dict(type="Cons")
+step_cost = (16, 8, 1)  # for --minutes: images trained on, images only seen, networks updated

@@ -5,3 +5,4 @@ recipe = dict(
     pseudo_label_weight=dict(weight=0.4, length=0.9),  # at full weight, a short run locks in its first mistakes
     unlabeled_weight=dict(weight=5, length=0.1),
 )
+step_cost = (32, 80, 2)  # for --minutes: images trained on, images only seen, networks updated

@@ -1,5 +1,6 @@
 """Backbones that mmpose lacks. An exported model that has one needs this package."""
 
 from .hourglass import PreActHourglass
+from .timm_pyramid import TimmPyramid
 
-__all__ = ["PreActHourglass"]
+__all__ = ["PreActHourglass", "TimmPyramid"]

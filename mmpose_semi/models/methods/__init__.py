@@ -8,5 +8,6 @@ from .mean_teacher import MeanTeacher
 from .multiaugs import MultiAugs
 from .sspcm import SSPCM
 from .supervised import Supervised
+from .taught import Taught
 
-__all__ = ["SSPCM", "Cons", "Default", "Dual", "MDSs", "MeanTeacher", "MultiAugs", "Supervised"]
+__all__ = ["SSPCM", "Cons", "Default", "Dual", "MDSs", "MeanTeacher", "MultiAugs", "Supervised", "Taught"]

@@ -11,6 +11,7 @@ from ..method import Method, ReadUnlabeled, Terms
 from ..task import Task
 
 HARDER = (dict(type="RandomWarp", rotate=35, scale=0.25), dict(type="JointCutout", count=3))
+START = 0.2
 LONGEST_START, LONGEST_FINISH = 600, 300
 """In steps. A teacher is useful by then, and a longer finish would unlearn what the unlabelled images taught."""
 
@@ -42,7 +43,7 @@ class Default(Method):
         min_confidence: float = 0.35,
         max_disagreement: float = 8.0,
         harder: Sequence[Spec] = HARDER,
-        start: float = 0.2,
+        start: float = START,
         finish: float = 0.2,
         unlabeled_weight: float = 1.2,
         full_weight_steps: int = 1600,

@@ -23,7 +23,7 @@ class Advice:
 def answers(folder: WorkFolder, assessment: Assessment) -> dict[str, str]:
     validation = assessment.validation
     return {
-        "How good is the model?": _how_good(validation) if validation else _NOT_KNOWN,
+        "How good is the model?": _how_good(validation) + _with_accurate(assessment) if validation else _NOT_KNOWN,
         "Which keypoints are worst?": _worst_keypoints(validation) if validation else _NOT_KNOWN,
         "Did the unlabelled data help?": _whether_it_helped(folder, assessment),
     }
@@ -41,6 +41,13 @@ def _how_good(validation: Evaluation) -> str:
     if scores.error and scores.median and scores.error > _OUTLIERS * scores.median:
         text += " A few large misses make most of the average."
     return text + (" So few images give only a rough figure." if images < FEWEST_TO_COMPARE else "")
+
+
+def _with_accurate(assessment: Assessment) -> str:
+    if not assessment.teacher_is_best:
+        return ""
+    slower = assessment.models["export"].speed / assessment.models["teacher"].speed
+    return f" With --accurate the average is {assessment.accurate_error:.2f} px, in {slower:.1f} times the time."
 
 
 def _worst_keypoints(validation: Evaluation) -> str:

@@ -15,7 +15,7 @@ Curves = dict[str, dict[int, float]]
 
 def learning_curves(folder: WorkFolder) -> dict[str, bytes]:
     """SVG charts by title."""
-    curves = read_curves(folder)
+    curves = read_curves(folder) if folder.record().taught else read_curves(folder.scout, folder)
     errors = {"this run": curves["pose/error"], "labels alone": read_curves(folder.control)["pose/error"]}
     losses = {name.removeprefix("loss_"): curve for name, curve in curves.items() if name.startswith("loss_")}
     charts = {
@@ -26,10 +26,10 @@ def learning_curves(folder: WorkFolder) -> dict[str, bytes]:
     return {title: _chart(lines, log) for title, (lines, log) in charts.items() if any(lines.values())}
 
 
-def read_curves(folder: StageFolder) -> Curves:
+def read_curves(*stages: StageFolder) -> Curves:
     """Each logged scalar by step. Where a resumed run repeats steps, the later value stands."""
     curves: Curves = defaultdict(dict)
-    for file in sorted(folder.path.glob("*/vis_data/scalars.json")):
+    for file in (file for stage in stages for file in sorted(stage.path.glob("*/vis_data/scalars.json"))):
         for line in file.read_text().splitlines():
             with suppress(json.JSONDecodeError):  # a killed run can leave half a line
                 row = json.loads(line)
