@@ -20,4 +20,6 @@ lint: .venv/installed
 .venv/installed: pyproject.toml setup.py tools/install.sh
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	PYTHON=$(BIN)/python tools/install.sh --editable ".[dev]"
+	$(BIN)/python -m pip install --no-deps movement
+	$(BIN)/python -m pip install --no-deps --upgrade --target .venv/pandas2 "pandas==2.*" pytz tzdata
 	touch $@

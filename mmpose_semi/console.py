@@ -2,17 +2,25 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, redirect_stdout
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+_SHOWN = 10
 _console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
 
 def say(message: str) -> None:
     _console.print(message)
+
+
+def say_some(problems: Sequence[object], rest: str = "") -> None:
+    for problem in problems[:_SHOWN]:
+        say(str(problem))
+    if len(problems) > _SHOWN:
+        say(f"... and {len(problems) - _SHOWN} more problems{rest}.")
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def project(figures, tmp_path_factory):
     from support import edited_copy, tiny_estimator
 
     from mmpose_semi.formats.images import read_image
-    from mmpose_semi.formats.video_writer import video_writer
+    from mmpose_semi.formats.video import video_writer
     from mmpose_semi.models.config_files import config_text
 
     folder = shutil.copytree(figures, tmp_path_factory.mktemp("user") / ODD)

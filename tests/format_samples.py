@@ -59,13 +59,20 @@ def frame_number(image: np.ndarray) -> int:
 
 
 def make_video(
-    path: Path, frames: int, variable_rate: bool = False, codec: str = "libx264", rotation: int = 0, x264: str = ""
+    path: Path,
+    frames: int,
+    variable_rate: bool = False,
+    codec: str = "libx264",
+    rotation: int = 0,
+    x264: str = "",
+    aspect: int = 1,
 ) -> Path:
     steps = np.random.default_rng(0).integers(1, 9, frames) if variable_rate else np.ones(frames, int)
     with av.open(str(path), "w", options={"movflags": "faststart"} if path.suffix == ".mp4" else {}) as container:
         options = {"x264-params": f"keyint=12:scenecut=0:b-adapt=0:threads=1{x264}"} if codec == "libx264" else {}
         stream = container.add_stream(codec, 25, options)
         stream.width, stream.height = 8 * _BITS, 32
+        stream.codec_context.sample_aspect_ratio = Fraction(aspect)
         if rotation:
             stream.set_display_rotation(rotation)
         for number, time in enumerate(np.cumsum(steps) - steps[0]):
@@ -74,3 +81,53 @@ def make_video(
             container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return path
+
+
+def point(name, x, y, **more):
+    return dict(type="keypointlabels", value=dict(x=x, y=y, keypointlabels=[name]), **more)
+
+
+def rectangle(x, width, **more):
+    return dict(type="rectanglelabels", value=dict(x=x, y=0, width=width, height=75, rectanglelabels=["cat"]), **more)
+
+
+def labelme_shape(label, points, group=None):
+    return dict(label=label, points=points, group_id=group, shape_type="point" if len(points) == 1 else "rectangle")
+
+
+def sample_projects(folder: Path) -> dict[str, Path]:
+    """A small project of each format, by its name. Each has ``POINTS`` on a.png."""
+    for name in ("label_studio", "labelme", "cvat/images", "yolo/images/train", "lightning_pose/labeled-data/v"):
+        make_image(folder / name / "a.png")
+    named = [(name, x, y) for name, (x, y, _) in zip(NAMES, POINTS, strict=True)]
+    controls = dict(from_name="kp-1", to_name="img-1", original_width=64, original_height=48)
+    regions = [
+        rectangle(0, 90, id="b", **controls),
+        *(point(name, x / 0.64, y / 0.48, **controls) for name, x, y in named),
+    ]
+    shapes = [labelme_shape("cat", [[1, 1], [60, 40]]), *(labelme_shape(name, [[x, y]]) for name, x, y in named)]
+    points = "".join(f'<points label="{name}" occluded="0" outside="0" points="{x},{y}"/>' for name, x, y in named)
+    declared = "".join(
+        f"<label><name>{name}</name><type>points</type><parent>cat</parent><attributes/></label>" for name in NAMES
+    )
+    cat = "<label><name>cat</name><type>skeleton</type><attributes/></label>"
+    meta = f"<meta><task><labels>{cat}{declared}</labels></task></meta>"
+    image = f'<image id="0" name="a.png" width="64" height="48"><skeleton label="cat">{points}</skeleton></image>'
+    save(folder / "yolo/labels/train/a.txt", "1 .5 .5 .9 .9 " + " ".join(f"{x / 64} {y / 48}" for _, x, y in named))
+    save(
+        folder / "deeplabcut/config.yaml",
+        "iteration: 2\nvideo_sets:\n  v.mp4:\n    crop: 0, 64, 0, 48\nskeleton:\n- [nose, left_ear]\n",
+    )
+    yolo = f"train: images/train\nkpt_shape: [3, 2]\nflip_idx: [0, 2, 1]\nnames: [dog, cat]\nkpt_names: {NAMES}\n"
+    task = dict(data=dict(img="/data/upload/1/a.png"), annotations=[dict(result=regions)])
+    category = dict(id=7, name="cat", supercategory="pet", keypoints=NAMES, skeleton=[[1, 2]])
+    row = f"{DLC_HEADER}labeled-data/v/a.png,{DLC_CELLS}\n"
+    return dict(
+        coco=coco_file(folder / "coco", [annotation(category_id=7)], categories=[category]),
+        deeplabcut=dlc_file(folder / "deeplabcut", row),
+        lightning_pose=save(folder / "lightning_pose/CollectedData.csv", row),
+        yolo=save(folder / "yolo/data.yaml", yolo),
+        label_studio=save(folder / "label_studio/export.json", [task]),
+        labelme=save(folder / "labelme/a.json", dict(shapes=shapes, imagePath="a.png", imageWidth=64, imageHeight=48)),
+        cvat=save(folder / "cvat/annotations.xml", f"<annotations><version>1.1</version>{meta}{image}</annotations>"),
+    )

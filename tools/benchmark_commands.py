@@ -18,8 +18,8 @@ import mmpose_semi
 from mmpose_semi.console import quietly
 from mmpose_semi.formats.coco import write_coco
 from mmpose_semi.formats.labels import read_labels
-from mmpose_semi.formats.video import list_videos, read_frames
-from mmpose_semi.formats.video_writer import video_writer
+from mmpose_semi.formats.sources import Sources
+from mmpose_semi.formats.video import read_frames, video_writer
 
 LABELS, FRAMES = 11, 60
 """Of the small input."""
@@ -36,7 +36,7 @@ def time_commands(project: Path, folder: Path, factor: int) -> dict[str, str]:
     everything = read_labels(project)
     write_coco(replace(everything, images=everything.images[: LABELS * factor]), labels, whole_frames=True)
     with video_writer(video) as append:
-        for _, pixels in itertools.islice(read_frames(list_videos(project)[0]), FRAMES * factor):
+        for _, pixels in itertools.islice(read_frames(Sources.find([project]).videos[0]), FRAMES * factor):
             append(pixels)
     return {
         "--help": seconds_of("--help"),

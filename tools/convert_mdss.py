@@ -12,7 +12,8 @@ from mmpose_semi.data import Frame, Instance, Labels, Skeleton
 from mmpose_semi.errors import UserError
 from mmpose_semi.formats.coco import write_coco
 from mmpose_semi.formats.files import read_json
-from mmpose_semi.formats.images import list_images, read_image, write_image
+from mmpose_semi.formats.folders import list_images
+from mmpose_semi.formats.images import read_image, write_image
 
 VAL_SIZE = 100
 Points = dict[str, list[list[float]]]

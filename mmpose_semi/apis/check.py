@@ -10,10 +10,9 @@ import numpy as np
 from ..data import Frame, Labels, Problem, Skeleton
 from ..data.skeleton import DEFAULT_SIGMA
 from ..drawing import contact_sheet, draw_pose, fit_into, legend
-from ..formats.files import check_output
+from ..formats.files import check_output, evenly
 from ..formats.images import read_image, write_drawn_image
 from ..formats.labels import read_labels, without_damaged_images
-from ..formats.sources import evenly
 from ..options import takes
 from .options import CheckOptions
 
@@ -62,7 +61,7 @@ class CheckResult:
             "Keypoints": ", ".join(f"{name} ({n})" for name, n in zip(names, self.labeled_per_keypoint, strict=True)),
             "Links": len(skeleton.links),
             "Flip pairs": ", ".join(f"{names[a]} / {names[b]}" for a, b in skeleton.flip_pairs) or "none",
-            "Mirroring": "on" if skeleton.mirror else f"off: {skeleton.mirror_doubt}",
+            "Mirroring": "on" if skeleton.mirror else f"off: {skeleton.mirror_doubt}. --flip-pairs states pairs.",
             "Sigmas": f"{DEFAULT_SIGMA} for all (the default)" if set(skeleton.sigmas) == {DEFAULT_SIGMA} else sigmas,
             "Problems": len(self.problems) or "none",
         }
@@ -73,7 +72,7 @@ class CheckResult:
 def check(options: CheckOptions) -> CheckResult:
     """Read the labels and decode each of their images. `sheet` names an image file to draw labelled samples to."""
     with tempfile.TemporaryDirectory() as frames_dir:
-        read = without_damaged_images(read_labels(options.labels, options.images, frames_dir))
+        read = without_damaged_images(read_labels(options.labels, options.images, frames_dir, options.flip_pairs))
         if options.sheet is not None:
             check_output(options.sheet, (image.path for image in read.images), overwrite=True)
             write_drawn_image(options.sheet, draw_samples(read))
@@ -83,7 +82,9 @@ def check(options: CheckOptions) -> CheckResult:
         images=len(read.images),
         instances=len(read.instances),
         skeleton=read.skeleton,
-        labeled_per_keypoint=np.sum([instance.keypoints[:, 2] > 0 for instance in read.instances], axis=0).tolist(),
+        labeled_per_keypoint=(np.array([instance.keypoints for instance in read.instances])[..., 2] > 0)
+        .sum(0)
+        .tolist(),
         has_boxes=read.has_boxes,
         several_subjects=read.several_subjects,
         problems=read.problems,

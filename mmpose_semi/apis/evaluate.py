@@ -1,14 +1,14 @@
 """How a model does on some labels."""
 
 import tempfile
-from pathlib import Path
 
 from ..data import Labels
 from ..evaluation import Evaluation
+from ..formats.labels import read_labels
 from ..inference import Locator, Model
-from ..inference.locators import whole_frame
+from ..inference.locators import WholeFrames
 from ..options import takes
-from ..runs.given import read_usable_labels
+from ..runs.given import usable_labels
 from ..runs.history import Seen
 from ..runs.scoring import matched_pictures
 from .load import load_for_command
@@ -20,7 +20,7 @@ def evaluate(options: EvaluateOptions) -> Evaluation:
     """Error in pixels, PCK and OKS AP: overall, and by keypoint, video and image."""
     model = load_for_command(options.work_dir, options)
     with tempfile.TemporaryDirectory() as frames_dir:
-        labels = read_usable_labels(options.labels, options.images, Path(frames_dir))
+        labels = usable_labels(read_labels(options.labels, options.images, frames_dir), model.description.bits)
         labels = labels.in_order_of(model.skeleton, options.labels, options.work_dir)
         asked_for_locator = options.detector or options.whole_frames
         locator = None if labels.has_boxes and not asked_for_locator else model.locator
@@ -58,7 +58,7 @@ def _note_training_images(evaluation: Evaluation, model: Model, labels: Labels) 
 
 
 def _notes_on_framing(model: Model, labels: Labels, locator: Locator | None) -> list[str]:
-    if model.description.framing == "frames" or locator is whole_frame:
+    if model.description.framing == "frames" or isinstance(locator, WholeFrames):
         several = any(len(image.instances) > 1 for image in labels.images)
         return ["The model takes whole frames and finds one subject in each; the others are missed."] * several
     if locator:

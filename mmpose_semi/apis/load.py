@@ -6,7 +6,7 @@ from ..errors import UserError
 from ..formats.files import PathLike
 from ..inference import Locator, Model
 from ..inference.detector import Detector, DetectorFiles
-from ..inference.locators import whole_frame
+from ..inference.locators import WholeFrames
 from ..runs.models import open_model
 from .options import ModelOptions
 
@@ -35,5 +35,5 @@ def load_for_command(folder: PathLike, options: ModelOptions) -> Model:
     device, files = resolve_device(options.device), DetectorFiles.given(options.detector, options.detector_class)
     if device.type == "cpu":
         keep_freed_memory()
-    locator = Detector(files, device) if files else whole_frame if options.whole_frames else None
+    locator = Detector(files, device) if files else WholeFrames() if options.whole_frames else None
     return load(folder, locator=locator, device=options.device, precision=options.precision, accurate=options.accurate)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from ..formats.files import PathLike
 from ..options import Flag
-from ..runs.options import DetectorClass, DetectorFiles, Device, ImagesFolder, LabelsPath
+from ..runs.options import DetectorClass, DetectorFiles, Device, FlipPairs, ImagesFolder, LabelsPath
 
 ModelFolder = Annotated[PathLike, Flag("a work folder of 'train', or a folder of 'export'", "W", positional=True)]
 Precision = Annotated[Literal["auto", "float32", "bfloat16"], Flag("auto is bfloat16 where the hardware has it")]
@@ -18,6 +18,7 @@ class CheckOptions:
     labels: LabelsPath
     images: ImagesFolder = None
     sheet: Annotated[PathLike | None, Flag("draw labelled samples to this .png or .jpg", "FILE")] = None
+    flip_pairs: FlipPairs = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,14 @@
 """The frames most worth labelling next."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ..console import say
-from ..data import Frame, Instance
+from ..data import Box, Frame, Instance, Labels
 from ..data.same_picture import KnownPictures, Look
 from ..errors import UserError
 from ..formats.files import read_json, write_text
@@ -57,18 +58,29 @@ def suggest(options: SuggestOptions) -> Path:
     chosen = [candidates[pick] for pick in picks]
     if record.teacher_is_best:  # fewer points to correct
         model = load_for_command(folder.path, ModelOptions(device=options.device, accurate=True))
-    filled_in = (_as_labels(frame, record.whole_frames) for frame in model.estimate(decoded(chosen, "Writing")))
-    file = write_suggestions(filled_in, model.skeleton, options.out, record.label_format, record.scorer)
+    filled_in = (
+        one for frame in model.estimate(decoded(chosen, "Writing")) for one in _as_labels(frame, record.whole_frames)
+    )
+    project = Labels(model.skeleton, [], record.label_format, scorer=record.scorer, schema=record.schema)
+    file = write_suggestions(filled_in, project, options.out)
     write_text(folder.suggested, json.dumps(sorted(given | {frame.id for frame in chosen})))
     return file
 
 
-def _as_labels(frame: Frame, whole_frames: bool) -> Frame:
-    instances = []
+def _as_labels(frame: Frame, whole_frames: bool) -> Iterator[Frame]:
+    """Framed as the labelled images are, which may be parts of their videos' frames."""
+    if not whole_frames:
+        yield replace(frame, instances=[_inside(one, frame, one.bounds.inside(frame.size)) for one in frame.instances])
+        return
     for subject in frame.instances:
-        keypoints = subject.keypoints.clip(0, (frame.width - 1, frame.height - 1, 2))
-        instances.append(Instance(keypoints, None if whole_frames else subject.bounds.inside(frame.size)))
-    return replace(frame, instances=instances)
+        part = frame.with_pixels(subject.bounds.cut_from(frame.picture))
+        moved = replace(subject, keypoints=subject.keypoints - (subject.bounds.x, subject.bounds.y, 0))
+        yield replace(part, instances=[_inside(moved, part, None)])
+
+
+def _inside(subject: Instance, frame: Frame, box: Box | None) -> Instance:
+    """A point at 0, 0 would be read back as no point."""
+    return Instance(subject.keypoints.clip(0.1, (frame.width - 1, frame.height - 1, 2)), box, scores=subject.scores)
 
 
 def _doubt(subject: Instance) -> float:

@@ -1,8 +1,9 @@
 """Boxes around subjects, and where a box's crop lies."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import cv2
 import numpy as np
 
 _KEYPOINT_MARGIN = 0.1  # of the longer side, around a box made from keypoints
@@ -56,8 +57,26 @@ class Box(NamedTuple):
         shared = self.shared_with(other)
         return shared.area / (self.area + other.area - shared.area) if shared else 0.0
 
+    def cut_from(self, pixels: np.ndarray) -> np.ndarray:
+        """Black beyond the picture's edges."""
+        shift = np.array([[1.0, 0, -self.x], [0, 1, -self.y]])
+        return cv2.warpAffine(pixels, shift, (round(self.width), round(self.height)), flags=cv2.INTER_NEAREST)
+
     def covers(self, image_size: tuple[int, int]) -> bool:
         return self.width >= image_size[0] - 1 and self.height >= image_size[1] - 1
+
+
+class Region(NamedTuple):
+    """The part of a video's frames that was cut out for labelling. ``video`` is its name without the suffix."""
+
+    video: str
+    box: Box
+    source_size: tuple[int, int] | None = None
+
+    @classmethod
+    def restored(cls, stored: Sequence[Any]) -> "Region":
+        video, box, size = stored
+        return cls(video, Box(*box), size and (size[0], size[1]))
 
 
 def crop_matrices(

@@ -17,7 +17,9 @@ class Frame:
         other_subjects: How many more are marked, but have no keypoints.
         video: The video that it came from, of which it is frame ``number``.
         digest: Of its pixels, once they have been read for it.
-        pixels: ``(H, W, 3)``, uint8 BGR. Only frames that are being worked on hold them.
+        bits: The depth expected of its data set, if that has more than 8.
+        uncorrected: Whether it was suggested, and its labels are still the model's.
+        pixels: ``(H, W, 3)``, uint8 BGR. Only frames that are being worked on hold them, and lost ones never do.
     """
 
     path: Path
@@ -29,6 +31,8 @@ class Frame:
     video: Path | None = None
     number: int | None = None
     digest: str = ""
+    bits: int = 0
+    uncorrected: bool = False
     pixels: np.ndarray | None = field(default=None, repr=False)
 
     @property

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import UserError
+from .box import Region
 from .frame import Frame
 from .instance import Instance
 from .skeleton import Skeleton, unnamed_keypoints
@@ -40,7 +42,13 @@ class Scoring:
 
 @dataclass(eq=False)
 class Labels:
-    """As read, every image exists and has an instance, and every instance has a labelled keypoint."""
+    """As read, every image exists and has an instance, and every instance has a labelled keypoint.
+
+    Attributes:
+        schema: What else of the project its tool needs to open suggested frames, in plain values.
+        regions: The parts of videos that the labelled images were cut from.
+        test_images: Those that the project keeps for testing, which nothing may train on.
+    """
 
     skeleton: Skeleton
     images: list[Frame]
@@ -48,6 +56,9 @@ class Labels:
     problems: list[Problem] = field(default_factory=list)
     scorer: str | None = None  # DeepLabCut's name for whoever labelled
     scoring: Scoring = Scoring()
+    schema: dict[str, Any] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)
+    test_images: list[Path] = field(default_factory=list)
 
     @property
     def instances(self) -> list[Instance]:
@@ -61,11 +72,6 @@ class Labels:
     @property
     def several_subjects(self) -> bool:
         return any(len(image.instances) + image.other_subjects > 1 for image in self.images)
-
-    @property
-    def individuals(self) -> list[str]:
-        """The names that the file gives its subjects, if any."""
-        return list(dict.fromkeys(instance.individual for instance in self.instances if instance.individual))
 
     def in_order_of(self, skeleton: Skeleton, source: object, owner: object) -> "Labels":
         """These labels, read from `source`, with the keypoints of `owner`'s skeleton. They are matched by name."""

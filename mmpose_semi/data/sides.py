@@ -22,7 +22,7 @@ def pair_sides(names: Sequence[str], stated: Sequence[Pair] = ()) -> tuple[tuple
 
     Pairs that the file has `stated` are trusted, and vouch for the other names unless those say left or right.
     """
-    words = [[word.lower() for word in _WORDS.findall(name)] for name in names]
+    words = list(map(_words, names))
     taken = {index for pair in stated for index in pair}
     free = {index: "".join(parts) for index, parts in enumerate(words) if index not in taken}
     matches = []
@@ -32,7 +32,7 @@ def pair_sides(names: Sequence[str], stated: Sequence[Pair] = ()) -> tuple[tuple
     uses = Counter(index for pair in matches for index in pair)
     pairs = (*stated, *((left, right) for left, right in matches if uses[left] == uses[right] == 1))
     for index in sorted(free.keys() - {index for pair in pairs for index in pair}):
-        if uses[index] or _names_a_side(words[index]) or (not stated and _may_be_sided(words[index])):
+        if uses[index] or names_a_side(names[index]) or (not stated and may_be_sided(names[index])):
             return pairs, f"'{names[index]}' may lie on one side of the body and has no certain partner"
     return pairs, "" if pairs else "no two names form a left and right pair"
 
@@ -50,12 +50,16 @@ def _right_hand_names(words: list[str]) -> set[str]:
     return names
 
 
-def _names_a_side(words: list[str]) -> bool:
-    return any(word in ("l", "r") or word.startswith(_SIDES) or word.endswith(_SIDES) for word in words)
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORDS.findall(name)]
 
 
-def _may_be_sided(words: list[str]) -> bool:
-    letters = [word for word in words if not word.isdigit()]
+def names_a_side(name: str) -> bool:
+    return any(word in ("l", "r") or word.startswith(_SIDES) or word.endswith(_SIDES) for word in _words(name))
+
+
+def may_be_sided(name: str) -> bool:
+    letters = [word for word in _words(name) if not word.isdigit()]
     if all(map(_MEANINGLESS.fullmatch, letters)):
         return True
     stems = {*letters, *(w[1:] for w in letters if w[0] in "lr"), *(w[:-1] for w in letters if w[-1] in "lr")}

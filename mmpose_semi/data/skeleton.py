@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..errors import Fault
 from .sides import pair_sides
 
 DEFAULT_SIGMA = 0.05
@@ -28,6 +29,7 @@ class Skeleton:
     sigmas: tuple[float, ...]
     mirror: bool
     mirror_doubt: str = field(default="", compare=False)  # why `mirror` is off
+    vouched: frozenset[int] = field(default=frozenset(), compare=False)  # keypoints whose twins the user has stated
 
     @classmethod
     def from_names(
@@ -37,25 +39,25 @@ class Skeleton:
         sigmas: Iterable[float] | None = None,
         flip_pairs: Iterable[Sequence[int]] = (),
     ) -> "Skeleton":
-        """Pair left with right by name, beyond any `flip_pairs` given.
+        """Pair left with right by name, beyond any `flip_pairs` given. Labels have the last word on `mirror`.
 
         Sigmas default to COCO's for COCO's 17 names, else to `DEFAULT_SIGMA`.
         """
         names = tuple(str(name).strip() for name in names)
         if not 0 < len(names) <= MAX_KEYPOINTS:
-            raise ValueError(f"{len(names)} keypoints, where 1 to {MAX_KEYPOINTS} are supported")
+            raise Fault(f"{len(names)} keypoints, where 1 to {MAX_KEYPOINTS} are supported")
         name, count = Counter(names).most_common(1)[0]
         if count > 1:
-            raise ValueError(f"{count} keypoints are named '{name}'")
+            raise Fault(f"{count} keypoints are named '{name}'")
         joined = tuple((int(a), int(b)) for a, b in links)
         if any(not 0 <= end < len(names) for link in joined for end in link):
-            raise ValueError(f"a skeleton link points outside the {len(names)} keypoints")
+            raise Fault(f"a skeleton link points outside the {len(names)} keypoints")
         sigmas = _default_sigmas(names) if sigmas is None else tuple(float(sigma) for sigma in sigmas)
         if len(sigmas) != len(names) or not all(0 < sigma < math.inf for sigma in sigmas):
-            raise ValueError(f"sigmas must be {len(names)} positive numbers, one for each keypoint")
+            raise Fault(f"sigmas must be {len(names)} positive numbers, one for each keypoint")
         stated = [(int(a), int(b)) for a, b in flip_pairs]
         if len({end for pair in stated for end in pair if 0 <= end < len(names)}) != 2 * len(stated):
-            raise ValueError(f"flip pairs must be distinct keypoints from 0 to {len(names) - 1}")
+            raise Fault(f"flip pairs must be distinct keypoints from 0 to {len(names) - 1}")
         pairs, doubt = pair_sides(names, stated)
         return cls(names, joined, pairs, sigmas, mirror=not doubt, mirror_doubt=doubt)
 

@@ -13,7 +13,7 @@ from ..formats.files import read_json
 
 def metainfo_of(ann_file: str, data_root: str | None = None) -> dict[str, Any]:
     """Unless left and right pair up with certainty it has no flip pairs, which turns mirroring off."""
-    skeleton = coco_skeleton(read_json(Path(data_root or "", ann_file)))
+    skeleton = coco_skeleton(read_json(file := Path(data_root or "", ann_file)), file)
     return (skeleton if skeleton.mirror else replace(skeleton, flip_pairs=())).metainfo("keypoints")
 
 

@@ -28,6 +28,7 @@ class TwoStreamDataset:
         truth: An mmpose dataset with the labels of the unlabelled set. It only serves to log the pseudo-labels' error.
         pseudo_labels: A ``.npy`` file of ``(N, K, 3)``: x, y and weight for each unlabelled instance. Instances whose
             weights are all 0 are left out.
+        bits: The depth of the images, if over 8. Without it, each folder is scaled by what its own images use.
         labeled_subset: ``dict(size=N)`` takes the first N labelled instances; with ``seed``, N at random.
 
     Attributes:
@@ -44,7 +45,9 @@ class TwoStreamDataset:
         truth: Spec | None = None,
         labeled_subset: dict[str, int] | None = None,
         pseudo_labels: str | None = None,
+        bits: int = 0,
     ) -> None:
+        self.bits = bits
         self.framing = Framing((input_size[0], input_size[1]))
         self.labeled_pipeline = TrainingPipeline.read(labeled.get("pipeline", ()))
         own_steps = unlabeled.get("pipeline") if unlabeled else None
@@ -90,7 +93,7 @@ class TwoStreamDataset:
     def __getitem__(self, index: int) -> np.ndarray:
         """``(side, side, 3)``, uint8 BGR."""
         side = self.framing.side
-        return cv2.warpAffine(read_image(self.paths[index]), self.matrices[index], (side, side))
+        return cv2.warpAffine(read_image(self.paths[index], self.bits), self.matrices[index], (side, side))
 
     def digests(self) -> dict[str, str]:
         streams = {"labelled": self.labeled, "unlabelled": self.unlabeled}

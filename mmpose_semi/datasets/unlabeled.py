@@ -7,7 +7,8 @@ from mmpose.registry import DATASETS
 from ..data import Box
 from ..errors import UserError
 from ..formats.boxes import read_boxes
-from ..formats.images import image_size, list_images
+from ..formats.folders import recordings_in
+from ..formats.images import image_size
 from .instances import Instances
 
 
@@ -42,7 +43,9 @@ class UnlabeledDataset:
             frames = [one for file, images in places.items() for one in read_boxes(file, images, min_score, listing)]
             boxed = [(frame.path, one.region(frame.size)) for frame in frames for one in frame.instances]
         elif data_root or data_prefix:
-            wholes = ((path, Box(0, 0, *_size_if_readable(path))) for path in list_images(folder))
+            wholes = (
+                (path, Box(0, 0, *_size_if_readable(path))) for path, kind in recordings_in(folder) if kind == "image"
+            )
             boxed = [(path, (*box.centre, box.width, box.height, 0)) for path, box in wholes]
         else:
             raise UserError("UnlabeledDataset needs an ann_file with boxes, or a folder of images as data_root")

@@ -8,7 +8,7 @@ from mmengine.runner import Runner, TestLoop, ValLoop
 from mmpose.evaluation import CocoMetric
 from mmpose.registry import LOOPS
 
-from ..datasets.pipelines import Spec, evaluation_pipeline
+from ..datasets.pipelines import Spec, evaluation_pipeline, type_name
 from .feeder import leave_signals_to_parent
 from .teacher_hook import unwrapped
 
@@ -18,6 +18,9 @@ def _with_pipeline(runner: Runner, dataloader: Any) -> Any:
         return dataloader
     method, dataset = unwrapped(runner), dataloader["dataset"]
     pipeline = evaluation_pipeline(dataset.get("pipeline", ()), method.configs[method.headline]["head"]["decoder"])
+    streams = (runner.cfg.get("train_dataloader") or {}).get("dataset", {})
+    if pipeline[0].keys() == {"type"} and type_name(pipeline[0]) == "LoadImage":
+        pipeline[0] = dict(type="LoadPicture", bits=streams.get("bits", 0))
     # A worker that outlives its loop would have to obey SIGTERM when Python exits.
     workers = dict(worker_init_fn=dict(type=leave_signals_to_parent), persistent_workers=False)
     return {**dataloader, **workers, "dataset": {**dataset, "pipeline": pipeline}}

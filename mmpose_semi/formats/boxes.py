@@ -1,13 +1,14 @@
 """Boxes around subjects: COCO JSON, CEPDOF's rotated boxes and COCO detection results."""
 
-import math
-from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..data import Box, Frame, Instance
-from ..errors import UserError
-from .coco import coco_id, in_categories, keypoint_categories
+from ..console import say, say_some
+from ..data import Box, Frame, Instance, Problem
+from ..errors import Fault, UserError
+from .coco import coco_id, in_categories, is_crowd, keypoint_categories, listed_images
+from .fields import Entry, list_of, number_of, numbers_of, wrong
 from .files import PathLike, expecting, read_json
 from .locate import image_roots, locate_images
 
@@ -22,56 +23,62 @@ def read_boxes(
     A list of detection results has no file names: they come from the COCO file `image_list`, or else are the
     ids in COCO's 12-digit form.
     """
-    return boxed_frames(Path(path), read_json(path), images, min_score, image_list)
+    return boxed_frames(Path(path), read_json(path, any_case=True), images, min_score, image_list)
 
 
 def boxed_frames(
     path: Path, document: Any, images: PathLike | None, min_score: float = 0.0, image_list: PathLike | None = None
 ) -> list[Frame]:
+    problems: list[Problem] = []
     wanted: set[int | str]
     with expecting("COCO JSON with boxes", path):
         if isinstance(document, list):
-            annotations, wanted = document, {_PERSON}
-            entries = _result_images(path, document, image_list)
+            annotations, wanted, entries = document, {_PERSON}, _result_images(document, image_list)
         else:
-            annotations, entries = document["annotations"], document["images"]
-            wanted = {coco_id(category["id"]) for category in keypoint_categories(document)}
-        by_image = defaultdict(list)
-        known = {coco_id(entry["id"]) for entry in entries}
+            annotations, entries = list_of(document, "annotations"), list_of(document, "images")
+            wanted = {category["id"] for category in keypoint_categories(document)}
+        listed = listed_images(path, entries, problems)
+        by_image: dict[int | str, list[Instance]] = {image_id: [] for _, image_id, _, _ in listed}
         for row, annotation in enumerate(annotations, 1):
-            score = float(annotation.get("score", 1))
-            other_category = wanted and not in_categories(annotation, wanted)
-            if other_category or int(annotation.get("iscrowd") or 0) or score < min_score:
-                continue
-            image_id = coco_id(annotation["image_id"])
-            if image_id not in known:
-                raise UserError(
-                    f"{path}: annotation {row} is of image {image_id}, which {image_list or 'the file'} does not "
-                    "list. Remove the annotation or list the image."
-                )
-            box, angle = _shape(annotation.get("bbox"), f"{path}: annotation {row}")
-            by_image[image_id].append(Instance(box=box, angle=angle, box_score=score))
-        roots = image_roots(Path(image_list or path), images)
-        files = locate_images([entry["file_name"] for entry in entries], roots)
-        return [
-            Frame(file, int(entry.get("width") or 0), int(entry.get("height") or 0), instances, entry["id"])
-            for entry, file in zip(entries, files, strict=True)
-            if (instances := by_image.pop(coco_id(entry["id"]), None))
-        ]
+            try:
+                score, image_id = number_of(annotation, "score", 1), coco_id(annotation, "image_id")
+                if (wanted and not in_categories(annotation, wanted)) or is_crowd(annotation) or score < min_score:
+                    continue
+                if image_id not in by_image:
+                    raise Fault(f"it is of image {image_id}, which {image_list or 'the file'} does not list")
+                box, angle = _shape(annotation)
+                by_image[image_id].append(Instance(box=box, angle=angle, box_score=score))
+            except Fault as fault:
+                problems.append(Problem(path, f"annotation {row}", f"{fault}; left out."))
+    files = locate_images([name for _, _, name, _ in listed], image_roots(Path(image_list or path), images))
+    frames = [
+        Frame(file, *size, instances, entries[row - 1]["id"])
+        for (row, image_id, _, size), file in zip(listed, files, strict=True)
+        if (instances := by_image.pop(image_id, None))
+    ]
+    if problems and not frames:
+        raise UserError(f"{problems[0]} No box can be read.")
+    say_some(problems)
+    if unboxed := len(listed) - len(frames) if isinstance(document, dict) and not min_score else 0:
+        say(f"{path}: {unboxed} images have no box, and are passed over.")
+    return frames
 
 
-def _result_images(path: Path, results: list[dict[str, Any]], image_list: PathLike | None) -> list[dict[str, Any]]:
+def _result_images(results: list[Entry], image_list: PathLike | None) -> list[Entry]:
     if image_list is not None:
         with expecting("COCO JSON", image_list):
-            return [dict(id=entry["id"], file_name=entry["file_name"]) for entry in read_json(image_list)["images"]]
-    ids = dict.fromkeys(result["image_id"] for result in results)
-    return [dict(id=i, file_name=f"{i}.jpg" if isinstance(i, str) else f"{int(i):012d}.jpg") for i in ids]
+            return list_of(read_json(image_list, any_case=True), "images")
+    ids = {}
+    for result in results:
+        with suppress(Fault):  # it is named when its box is read
+            ids[coco_id(result, "image_id")] = result["image_id"]
+    return [dict(id=i, file_name=f"{i}.jpg" if isinstance(i, str) else f"{int(i):012d}.jpg") for i in ids.values()]
 
 
-def _shape(bbox: Any, place: str) -> tuple[Box, float]:
-    numbers = [float(number) for number in bbox or ()]
-    if len(numbers) not in (4, 5) or not all(map(math.isfinite, numbers)) or min(numbers[2:4]) < 0:
-        raise UserError(f"{place} has the bbox {bbox}. Give x, y, width, height, or cx, cy, width, height, degrees.")
+def _shape(annotation: Entry) -> tuple[Box, float]:
+    numbers = numbers_of(annotation, "bbox").tolist()
+    if len(numbers) not in (4, 5) or min(numbers[2:4]) < 0:
+        raise wrong("bbox", annotation["bbox"], "x, y, width, height, or cx, cy, width, height, degrees")
     x, y, width, height, *angle = numbers
     if angle:
         x, y = x - width / 2, y - height / 2

@@ -4,15 +4,17 @@ import errno
 import hashlib
 import json
 import os
+import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import yaml
 
-from ..errors import UserError, causes, one_line
+from ..errors import Fault, UserError, causes, one_line
 
 PathLike = str | os.PathLike[str]
 
@@ -34,8 +36,10 @@ SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowErro
 def require_file(path: PathLike, max_bytes: int | None = None) -> Path:
     """The path of a file that exists, has content and is within the limit."""
     path = Path(path)
-    if not path.is_file():
-        raise UserError(f"{path}: {'is a folder, not a file' if path.is_dir() else 'no such file'}. Check the path.")
+    if not os.path.isfile(path):
+        raise UserError(
+            f"{path}: {'is a folder, not a file' if os.path.isdir(path) else 'no such file'}. Check the path."
+        )
     size = path.stat().st_size
     if size == 0:
         raise UserError(f"{path}: the file is empty. Copy or export it again.")
@@ -51,22 +55,40 @@ def read_text(path: PathLike, max_bytes: int = MAX_TEXT_BYTES) -> str:
         raise UserError(f"{path}: not UTF-8 text. Save it with the encoding UTF-8.") from None
 
 
-def read_json(path: PathLike) -> Any:
+def read_json(path: PathLike, any_case: bool = False) -> Any:
+    """With `any_case`, keys come in lower case."""
+    text = read_text(path)
     try:
-        return json.loads(read_text(path))
-    except (json.JSONDecodeError, RecursionError) as error:
-        raise UserError(f"{path}: not valid JSON ({error}). Correct it or export it again.") from None
+        return json.loads(text, object_hook=_in_lower_case if any_case else None)
+    except json.JSONDecodeError as error:
+        place, cause = f", line {error.lineno}, column {error.colno}", "not valid JSON"
+        if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+            cause = "the JSON is cut off"
+    except RecursionError:
+        place, cause = "", "its lists are nested too deeply"
+    except ValueError:
+        digits = max(re.finditer(r"\d+", text), key=lambda found: len(found[0]))
+        place, cause = f", line {text.count(chr(10), 0, digits.start()) + 1}", f"a number has {len(digits[0])} digits"
+    raise UserError(f"{path}{place}: {cause}. Correct it or export it again.")
 
 
-def read_yaml(path: PathLike) -> dict[Any, Any]:
-    """A file of settings. Every value stays text, so that a keypoint named `no` or `01` keeps its name."""
+def _in_lower_case(entry: dict[str, Any]) -> dict[str, Any]:
+    return entry if "".join(entry).islower() else {key.lower(): value for key, value in entry.items()}
+
+
+def read_yaml(path: PathLike) -> dict[str, Any]:
+    """Settings, by lower-case name. Every value stays text, so that a keypoint named `no` or `01` keeps its name."""
     try:
         settings = yaml.load(read_text(path, MAX_YAML_BYTES), yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise UserError(f"{path}: not valid YAML ({one_line(error)}). Correct it.") from None
+    except (yaml.YAMLError, RecursionError, OverflowError, ValueError) as error:
+        if isinstance(error, UserError):
+            raise
+        mark = getattr(error, "problem_mark", None)
+        place = f", line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+        raise UserError(f"{path}{place}: not valid YAML. Check its indentation, quotes and brackets.") from None
     if not isinstance(settings, dict):
         raise UserError(f"{path}: holds no `name: value` settings. Check that it is the right file.")
-    return settings
+    return _in_lower_case(settings)
 
 
 @contextmanager
@@ -77,11 +99,19 @@ def expecting(kind: str, path: PathLike) -> Iterator[None]:
     except UserError:
         raise
     except SHAPE_ERRORS as error:
-        raise UserError(f"{path}: not valid {kind} ({describe_fault(error)}). Export it again.") from error
+        raise UserError(f"{path}: not valid {kind} ({describe_fault(error)}). Correct it or make it again.") from error
 
 
 def describe_fault(error: Exception) -> str:
-    return f"{error} is missing" if isinstance(error, KeyError) else one_line(error)
+    """Never in Python's words."""
+    if isinstance(error, Fault):
+        return one_line(error)
+    return f"{error} is missing" if isinstance(error, KeyError) else "a value has the wrong type or length"
+
+
+def some_of(names: Sequence[object], most: int = 10) -> str:
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
 
 
 @contextmanager
@@ -134,6 +164,11 @@ def file_digest(path: PathLike, blocks: int | None = None) -> str:
             file.seek(start)
             digest.update(file.read(_BLOCK))
     return digest.hexdigest()[:16]
+
+
+def evenly(length: int, most: int) -> list[int]:
+    """The places of at most so many of a list's entries, from its first to its last."""
+    return np.linspace(0, length - 1, min(most, length)).round().astype(int).tolist()
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -1,52 +1,94 @@
-"""Image files: pixels as mmpose sees them, sizes from headers, and the images in a folder."""
+"""Image files: pixels as mmpose sees them, and sizes from headers."""
 
 import io
 import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, PngImagePlugin
 
 from ..errors import UserError
-from .files import DRAWN_BY, WORK_FOLDER_MARKS, PathLike, atomic_path, require_file
+from .depth import SAMPLED, bits_used, to_8_bits
+from .files import DRAWN_BY, PathLike, atomic_path, evenly, require_file
 
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp", ".pgm", ".ppm"})
 MAX_PIXELS = 150_000_000
 
+_ONLY_8_BITS = (".jpg", ".jpeg", ".bmp", ".webp")
 _QUARTER_TURNS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
 _JPEG_START, _JPEG_END = b"\xff\xd8", b"\xff\xd9"
 
 
-def read_image(path: PathLike) -> np.ndarray:
-    """uint8 BGR pixels (H, W, 3) with the EXIF rotation applied, equal to those of mmpose's `LoadImage`."""
+def read_image(path: PathLike, bits: int = 0) -> np.ndarray:
+    """uint8 BGR pixels (H, W, 3) with the EXIF rotation applied. Of 8 bits, they equal those of mmpose's `LoadImage`.
+
+    Deeper ones are scaled alike throughout their folder. `bits` is the depth expected of the data set.
+    """
+    pixels = _decoded(path)
+    return pixels if pixels.dtype == np.uint8 else to_8_bits(pixels, image_depth(path), bits)
+
+
+def _decoded(path: PathLike) -> np.ndarray:
     data = require_file(path).read_bytes()
-    with _opened(path, io.BytesIO(data)) as header:
+    with opened_image(path, io.BytesIO(data)) as header:
         # OpenCV can fill the rest of a cut-off JPEG with grey, where Pillow objects.
         if data.startswith(_JPEG_START) and not data.endswith(_JPEG_END):
             header.load()
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
-    if image is None:
+        if header.mode in ("I", "F") and header.format == "TIFF":  # which OpenCV cannot turn into colour
+            return np.dstack([np.asarray(header)] * 3)
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH)
+    if pixels is None:
         raise _damaged(path)
-    return image
+    return pixels
+
+
+def image_depth(path: PathLike) -> int:
+    """The bits that the images of this one's folder and suffix use, if they have more than 8. Else 0."""
+    path = Path(os.path.abspath(path))
+    if path.suffix.lower() in _ONLY_8_BITS or not path.exists():
+        return 0
+    return _folder_depth(path.parent, path.suffix.lower(), path.parent.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=4096)
+def _folder_depth(folder: Path, suffix: str, changed: int) -> int:
+    files = sorted(file for file in folder.iterdir() if file.suffix.lower() == suffix and file.name[0] != ".")
+
+    def pictures() -> Iterator[np.ndarray]:
+        for place in evenly(len(files), SAMPLED):
+            with suppress(UserError, OSError):
+                yield _decoded(files[place])
+
+    return bits_used(pictures())
 
 
 def image_size(path: PathLike) -> tuple[int, int]:
     """The (width, height) that `read_image` gives, without decoding the pixels."""
-    with _opened(path, require_file(path)) as header:
+    return image_header(path)[0]
+
+
+def image_header(path: PathLike) -> tuple[tuple[int, int], str | None]:
+    """Its size, and the note that `write_image` was given."""
+    with opened_image(require_file(path)) as header:
         width, height = header.size
         # TIFF sizes come turned.
         turned = header.format != "TIFF" and _tags(header).get(ExifTags.Base.Orientation) in _QUARTER_TURNS
-    return (height, width) if turned else (width, height)
+        return (height, width) if turned else (width, height), header.info.get(DRAWN_BY)
 
 
-def write_image(path: PathLike, image: np.ndarray) -> None:
-    """Save BGR pixels in the format that the extension names."""
+def write_image(path: PathLike, image: np.ndarray, note: str | None = None) -> None:
+    """Save BGR pixels in the format that the extension names. A PNG can hold a note."""
     with atomic_path(_image_name(path)) as partial:
-        partial.write_bytes(cv2.imencode(partial.suffix.lower(), image)[1].tobytes())
+        if note:
+            text = PngImagePlugin.PngInfo()
+            text.add_text(DRAWN_BY, note, zip=True)
+            Image.fromarray(image[..., ::-1]).save(partial, pnginfo=text, compress_level=1)
+        else:
+            partial.write_bytes(cv2.imencode(partial.suffix.lower(), image)[1].tobytes())
 
 
 def write_drawn_image(path: PathLike, image: np.ndarray) -> None:
@@ -61,7 +103,7 @@ def write_drawn_image(path: PathLike, image: np.ndarray) -> None:
 
 def is_drawn_image(path: PathLike) -> bool:
     try:
-        with _opened(path, Path(path)) as header:
+        with opened_image(path) as header:
             return _tags(header).get(ExifTags.Base.Software) == DRAWN_BY
     except (UserError, PermissionError):
         return False
@@ -77,36 +119,11 @@ def _image_name(path: PathLike) -> Path:
     return Path(path)
 
 
-def list_images(folder: PathLike) -> list[Path]:
-    """The images in and below a folder, in natural order, without hidden files and folders and without work folders."""
-    return list_files(folder, IMAGE_SUFFIXES)
-
-
-def list_files(folder: PathLike, suffixes: frozenset[str]) -> list[Path]:
-    if not Path(folder).is_dir():
-        raise UserError(f"{folder}: no such folder. Check the path.")
-    found: list[Path] = []
-    visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        visited.add(os.path.realpath(parent))  # a link back up would otherwise loop
-        if parent != os.fspath(folder) and "data" in folders and any(mark in files for mark in WORK_FOLDER_MARKS):
-            folders.clear()
-            continue
-        folders[:] = [f for f in folders if f[0] != "." and os.path.realpath(Path(parent, f)) not in visited]
-        found += [Path(parent, f) for f in files if f[0] != "." and os.path.splitext(f)[1].lower() in suffixes]
-    return sorted(found, key=_natural_order)
-
-
-def _natural_order(path: Path) -> tuple[list[list[str | int]], str]:
-    pieces = (re.split(r"([0-9]+)", part.casefold()) for part in path.parts)
-    return [[int(text) if i % 2 else text for i, text in enumerate(piece)] for piece in pieces], str(path)
-
-
 @contextmanager
-def _opened(path: PathLike, source: Path | io.BytesIO) -> Iterator[Image.Image]:
+def opened_image(path: PathLike, content: io.BytesIO | None = None) -> Iterator[Image.Image]:
     too_large = UserError(f"{path}: over the limit of {MAX_PIXELS // 10**6} megapixels. Scale the image down.")
     try:
-        with Image.open(source) as header:
+        with Image.open(content or path) as header:
             if header.width * header.height > MAX_PIXELS:
                 raise too_large
             yield header

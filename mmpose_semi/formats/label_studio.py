@@ -1,132 +1,136 @@
-"""Label Studio's JSON export: keypoints and rectangles, in percent of the image."""
+"""Label Studio's JSON: keypoints and rectangles, in percent of the image."""
 
+import json
 import re
 from collections.abc import Iterator
+from os.path import isfile
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
+from urllib.parse import parse_qs, quote, unquote, urlsplit
 
+import cv2
 import numpy as np
 
-from ..data import Box, Instance, Labels, Problem
-from ..data.skeleton import Skeleton
-from ..errors import UserError
-from .assemble import Draft, assemble
-from .files import SHAPE_ERRORS, PathLike, describe_fault, expecting
+from ..data import Box, Frame, Labels, Problem, Skeleton
+from ..errors import Fault
+from .assemble import Draft, assemble, leaving_out
+from .fields import Entry, list_of, number_of, text_of, value_of
+from .files import PathLike, expecting, write_text
+from .grouping import Mark, Marked, group_marks
 from .images import IMAGE_SUFFIXES
 from .locate import image_roots, locate_images
 
-Region = dict[str, Any]
-Subject = tuple[dict[str, tuple[float, float]], Box | None]
-
 _UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")
-_BOX_SLACK = 2  # percent of the image by which a point may miss its box
+_POINT, _BOXES = "keypointlabels", ("rectanglelabels", "rectangle")
 
 
-def read_label_studio(path: Path, tasks: list[dict[str, Any]], images: PathLike | None = None) -> Labels:
+def read_label_studio(path: Path, tasks: list[Entry], images: PathLike | None = None) -> Labels:
     problems: list[Problem] = []
-    with expecting("Label Studio JSON", path):
-        names = [_image_name(task["data"]) for task in tasks]
+    schema: Entry = {}
+    names = {}
+    for row, task in enumerate(tasks, 1):
+        with leaving_out(problems, path, f"task {row}"):
+            schema["image"], names[row] = _image_name(value_of(task, "data"))
     roots = image_roots(path, images)
+    uploads = locate_images(list(names.values()), roots)
     # Label Studio puts a random prefix on uploads, which the user's own copies lack.
-    originals = locate_images([_UPLOAD_PREFIX.sub(r"\1", name) for name in names], roots)
-    read = []
-    for row, (task, upload, original) in enumerate(zip(tasks, locate_images(names, roots), originals, strict=True), 1):
-        image = original if original.is_file() and not upload.is_file() else upload
-        draft = Draft(path, f"task {row}", image, relative=True)
-        try:
-            regions = _regions(task, draft, problems)
-            read.append((draft, _subjects(regions)))
-        except SHAPE_ERRORS as error:
-            problems.append(draft.problem(f"{describe_fault(error)}; left out."))
-    # The export does not list the keypoints, so the most complete subject sets their order.
-    fullest_first = sorted((points for _, subjects in read for points, _ in subjects), key=len, reverse=True)
-    keypoints = list(dict.fromkeys(name for points in fullest_first for name in points))
-    if not keypoints:
-        cause = f" First problem: {problems[0]}" if problems else ""
-        raise UserError(f"{path}: no task has keypoint coordinates. Label with KeyPointLabels, export as JSON.{cause}")
-    for draft, subjects in read:
-        for points, box in subjects:
-            values = np.array([(*points[name], 2) if name in points else (0, 0, 0) for name in keypoints], float)
-            shares = box and Box(*(side / 100 for side in box))
-            draft.instances.append(Instance(values / (100, 100, 1), shares))
+    originals = locate_images([_UPLOAD_PREFIX.sub(r"\1", name) for name in names.values()], roots)
+    marked = []
+    for row, upload, original in zip(names, uploads, originals, strict=True):
+        draft = Draft(
+            path, f"task {row}", original if isfile(original) and not isfile(upload) else upload, relative=True
+        )
+        with leaving_out(problems, path, draft.row):
+            marked.append(
+                Marked(draft, list(_marks(_regions(tasks[row - 1], draft, problems), draft, schema, problems)))
+            )
+    keypoints = group_marks(path, marked, problems)
     with expecting("Label Studio JSON", path):
         skeleton = Skeleton.from_names(keypoints)
-    return assemble(path, "label_studio", skeleton, [draft for draft, _ in read], problems)
+    return assemble(path, "label_studio", skeleton, [image.draft for image in marked], problems, schema)
 
 
-def _image_name(data: dict[str, Any]) -> str:
-    pictures = (value for value in data.values() if Path(str(value)).suffix.lower() in IMAGE_SUFFIXES)
-    address = data.get("image") or data.get("img") or next(pictures, None)
-    if not address:
-        raise ValueError("a task's data names no image")
+def _image_name(data: Entry) -> tuple[str, str]:
+    """The key that names the image, and its name."""
+    keys = [key for key in ("image", "img") if value_of(data, key, "")]
+    keys += [key for key, value in data.items() if Path(str(value)).suffix.lower() in IMAGE_SUFFIXES]
+    if not keys:
+        raise Fault("its 'data' names no image")
+    address = text_of(data, keys[0])
     if not address.startswith("/data/") and "://" not in address:
-        return address
+        return keys[0], address
     parts = urlsplit(address)
-    return parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
+    return keys[0], parse_qs(parts.query).get("d", [unquote(parts.path)])[0]
 
 
-def _regions(task: dict[str, Any], draft: Draft, problems: list[Problem]) -> list[Region]:
-    done = [entry for entry in task.get("annotations") or () if not entry.get("was_cancelled") and entry["result"]]
+def _regions(task: Entry, draft: Draft, problems: list[Problem]) -> list[Entry]:
+    annotations = list_of(task, "annotations", [])
+    done = [one for one in annotations if not value_of(one, "was_cancelled", False) and list_of(one, "result", [])]
     if len(done) > 1:
         problems.append(draft.problem(f"annotated {len(done)} times; the last annotation is used."))
-    regions = done[-1]["result"] if done else []
-    for region in regions:
-        if region.get("original_width"):
-            draft.stated_size = (int(region["original_width"]), int(region["original_height"]))
-    return regions
+    return done[-1]["result"] if done else []
 
 
-def _subjects(regions: list[Region]) -> list[Subject]:
-    boxes = {i: region for i, region in enumerate(regions) if region["type"] in ("rectanglelabels", "rectangle")}
-    points = {i: region for i, region in enumerate(regions) if region["type"] == "keypointlabels"}
-    for owners in _groupings(regions, points, boxes):
-        groups: dict[int | None, list[Region]] = {box: [] for box in boxes}
-        for owner, point in zip(owners, points.values(), strict=True):
-            groups.setdefault(owner, []).append(point["value"])
-        subjects = [
-            (
-                {value["keypointlabels"][0].strip(): (float(value["x"]), float(value["y"])) for value in values},
-                None if owner is None else _box(boxes[owner]),
+def _marks(regions: list[Entry], draft: Draft, schema: Entry, problems: list[Problem]) -> Iterator[Mark]:
+    entries = [region for region in regions if isinstance(region, dict)]
+    boxes = {str(region.get("id")) for region in entries if region.get("type") in _BOXES}
+    ends = [(str(one.get("from_id")), str(one.get("to_id"))) for one in entries if one.get("type") == "relation"]
+    related = {point: box for pair in ends for point, box in (pair, pair[::-1]) if box in boxes}
+    for place, region in enumerate(regions, 1):
+        with leaving_out(problems, draft.file, f"{draft.row}, region {place}"):
+            kind, own = text_of(region, "type"), text_of(region, "id", f"region {place}")
+            if kind != _POINT and kind not in _BOXES:
+                continue
+            value = value_of(region, "value")
+            x, y = number_of(value, "x") / 100, number_of(value, "y") / 100
+            if width := int(number_of(region, "original_width", 0)):
+                draft.stated_size = width, int(number_of(region, "original_height"))
+            controls = {key: text_of(region, key, "") for key in ("from_name", "to_name")}
+            if kind == _POINT:
+                name = text_of(dict(keypointlabels=next(iter(list_of(value, _POINT)), None)), _POINT).strip()
+                parent = text_of(region, "parentid", "")
+                schema["point"] = controls
+                yield Mark(name, (x, y), group=parent if parent in boxes else related.get(own))
+            else:
+                box = Box(x, y, number_of(value, "width") / 100, number_of(value, "height") / 100)
+                schema["box"] = dict(controls, type=kind, labels=list_of(value, _BOXES[0], []))
+                yield Mark(box=_upright(box, number_of(value, "rotation", 0), draft.stated_size), group=own)
+
+
+def _upright(box: Box, degrees: float, size: tuple[int, int] | None) -> Box:
+    """Label Studio turns a rectangle about its first corner, in pixels."""
+    if not degrees:
+        return box
+    scale, turn = np.array(size or (1, 1)).clip(1), cv2.getRotationMatrix2D((0, 0), -degrees, 1)[:, :2]
+    corners = np.array([(0, 0), (1, 0), (0, 1), (1, 1)]) * box[2:] * scale @ turn.T / scale + box[:2]
+    return Box(*corners.min(0).tolist(), *np.ptp(corners, axis=0).tolist())
+
+
+def write_label_studio(labels: Labels, path: Path, root: Path) -> None:
+    """Tasks with predictions, for a Label Studio that serves local files from ``root``."""
+    tasks = []
+    for image in labels.images:
+        address = f"/data/local-files/?d={quote(image.path.relative_to(root).as_posix())}"
+        predictions = [dict(model_version="mmpose-semi", result=list(_results(image, labels)))]
+        tasks.append(dict(data={labels.schema.get("image", "image"): address}, predictions=predictions))
+    write_text(path, json.dumps(tasks, indent=1))
+
+
+def _results(image: Frame, labels: Labels) -> Iterator[dict[str, Any]]:
+    percent, box_schema = 100 / np.array(image.size), labels.schema.get("box")
+
+    def region(name: str, controls: Entry, kind: str, **value: Any) -> Entry:
+        names = dict(from_name=controls.get("from_name") or "keypoints", to_name=controls.get("to_name") or "image")
+        return dict(names, id=name, type=kind, original_width=image.width, original_height=image.height, value=value)
+
+    for number, subject in enumerate(image.instances):
+        if box_schema:
+            x, y, width, height = (np.reshape(subject.usable_box(image.size), (2, 2)) * percent).ravel().tolist()
+            named = {_BOXES[0]: box_schema["labels"]} if box_schema["labels"] else {}
+            yield region(f"s{number}", box_schema, box_schema["type"], x=x, y=y, width=width, height=height, **named)
+        for index in np.flatnonzero(subject.labeled):
+            (x, y), name = (subject.xy[index] * percent).tolist(), labels.skeleton.names[index]
+            point = region(
+                f"s{number}k{index}", labels.schema.get("point", {}), _POINT, x=x, y=y, width=0.5, keypointlabels=[name]
             )
-            for owner, values in groups.items()
-        ]
-        if sum(len(named) for named, _ in subjects) == len(points):
-            return subjects
-    raise ValueError("it is unclear which keypoints belong together (nest each subject's under its rectangle)")
-
-
-def _groupings(
-    regions: list[Region], points: dict[int, Region], boxes: dict[int, Region]
-) -> Iterator[list[int | None]]:
-    """Ways to give each point its box, the most certain first."""
-    if len(boxes) < 2:
-        yield [next(iter(boxes), None)] * len(points)
-        return
-    box_at = {box.get("id"): index for index, box in boxes.items() if box.get("id")}
-    relations = [(region["from_id"], region["to_id"]) for region in regions if region["type"] == "relation"]
-    related = {a: b for ends in relations for a, b in (ends, ends[::-1]) if b in box_at}
-    stated = [box_at.get(point.get("parentID") or related.get(point.get("id"))) for point in points.values()]
-    around = [[index for index, box in boxes.items() if _contains(box, point)] for point in points.values()]
-    only = [inside[0] if len(inside) == 1 else None for inside in around]
-    following = [min((box for box in boxes if box > point), default=None) for point in points]
-    preceding = [max((box for box in boxes if box < point), default=None) for point in points]
-    for guesses in (only, following, preceding):
-        fitting = [guess if guess in inside else None for guess, inside in zip(guesses, around, strict=True)]
-        owners = [guess if owner is None else owner for owner, guess in zip(stated, fitting, strict=True)]
-        if None not in owners:
-            yield owners
-
-
-def _box(region: Region) -> Box | None:
-    value = region["value"]
-    if float(value.get("rotation") or 0):
-        return None
-    return Box(*(float(value[key]) for key in ("x", "y", "width", "height")))
-
-
-def _contains(box: Region, point: Region) -> bool:
-    return all(
-        -_BOX_SLACK <= float(point["value"][axis]) - float(box["value"][axis]) <= float(box["value"][side]) + _BOX_SLACK
-        for axis, side in (("x", "width"), ("y", "height"))
-    )
+            yield point | (dict(parentID=f"s{number}") if box_schema else {})

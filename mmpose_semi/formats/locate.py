@@ -10,9 +10,12 @@ from pathlib import Path
 from ..errors import UserError
 from .files import PathLike
 
+_AS_WRITTEN = Path(os.sep)
+"""Among the roots, it stands for an absolute name as it is."""
+
 
 def image_roots(label_file: Path, images: PathLike | None) -> list[Path]:
-    """The folders that image names may be relative to: `images` if given, else the usual layouts."""
+    """The folders that image names may be relative to: `images` if given, else none and the usual layouts."""
     if images is not None:
         if not Path(images).is_dir():
             raise UserError(f"{images}: no such folder. Give --images the folder that holds the images.")
@@ -21,6 +24,7 @@ def image_roots(label_file: Path, images: PathLike | None) -> list[Path]:
     above = here.parent
     split = label_file.stem.removeprefix("person_keypoints_").removeprefix("instances_")
     return [
+        _AS_WRITTEN,
         here,
         here / split,
         here / "images",
@@ -57,8 +61,10 @@ def locate_images(names: Sequence[str], roots: Sequence[Path]) -> list[Path]:
         parts = [part for part in folder.split("/") if part not in ("", ".")]
         # Without its folder, a name that several folders share could be the wrong image.
         shortest = 1 if parts and any(uses[file] > 1 for file in files) else 0
+        if os.path.isabs(folder) and _AS_WRITTEN in roots:
+            yield Path(folder)
         for length in range(len(parts), shortest - 1, -1):
-            yield from (descend(root, parts[len(parts) - length :]) for root in roots)
+            yield from (descend(root, parts[len(parts) - length :]) for root in roots if root is not _AS_WRITTEN)
         if os.path.isabs(folder):
             yield Path(folder)
 

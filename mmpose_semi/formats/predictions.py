@@ -15,9 +15,11 @@ from ..data import Instance
 from ..data.skeleton import Skeleton
 from ..errors import UserError
 from .deeplabcut import DEFAULT_SCORER
-from .dlc_hdf import write_hdf
-from .dlc_table import Column, write_csv
+from .deeplabcut.hdf import write_hdf
+from .deeplabcut.table import Column, write_csv
 from .files import PathLike, atomic_path
+
+_COORDS = "x", "y", "likelihood", "uncertainty"
 
 
 class WritePredictions(Protocol):
@@ -69,18 +71,22 @@ def _coco_result(frame: str | int, image_id: int | str, subject: Instance) -> di
     return result
 
 
+def uncertainty_file(path: PathLike) -> Path:
+    """A table's uncertainties lie beside it, as other tools take a fourth value of a keypoint for its z."""
+    return Path(path).with_stem(f"{Path(path).stem}_uncertainty")
+
+
 @contextmanager
 def _table(path: Path, skeleton: Skeleton, scorer: str) -> Iterator[WritePredictions]:
     # The header depends on the most subjects in any image, so rows wait on disk until the last is known.
     with atomic_path(path) as partial, tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent) as spool:
-        coords = ["x", "y", "likelihood"]
+        has_uncertainty = False
 
         def write(frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
-            if len(coords) == 3 and any(subject.uncertainty is not None for subject in subjects):
-                coords.append("uncertainty")
+            nonlocal has_uncertainty
+            has_uncertainty |= any(subject.uncertainty is not None for subject in subjects)
             print(
-                json.dumps([_plain(frame), _plain(image_id), [_rounded(_columns(subject)) for subject in subjects]]),
-                file=spool,
+                json.dumps([_plain(frame), _plain(image_id), [_rounded(_columns(one)) for one in subjects]]), file=spool
             )
 
         def images() -> Iterator[tuple[str | int, list[list[float]]]]:
@@ -94,17 +100,20 @@ def _table(path: Path, skeleton: Skeleton, scorer: str) -> Iterator[WritePredict
             most, name_bytes = max(most, len(subjects)), max(name_bytes, len(str(frame).encode()))
             named |= isinstance(frame, str)
         individuals = [f"individual{number}" for number in range(1, most + 1)] if most > 1 else [""]
-        columns = [Column(name, part, coord) for name in individuals for part in skeleton.names for coord in coords]
 
-        def rows() -> Iterator[tuple[list[str | int], list[float]]]:
+        def rows(kept: slice, width: int) -> Iterator[tuple[list[str | int], list[float]]]:
             for frame, subjects in images():
-                values = np.reshape(subjects, (-1, 4))[:, : len(coords)].ravel().tolist()
-                yield [str(frame) if named else frame], values + [math.nan] * (len(columns) - len(values))
+                values = np.reshape(subjects, (-1, len(_COORDS)))[:, kept].ravel().tolist()
+                yield [str(frame) if named else frame], values + [math.nan] * (width - len(values))
 
-        if path.suffix.lower() == ".csv":
-            write_csv(partial, scorer, columns, rows())
-        else:
-            write_hdf(partial, scorer, columns, rows(), name_bytes=name_bytes if named else 0)
+        for file, kept in [(partial, slice(3)), (uncertainty_file(path), slice(3, 4))][: 1 + has_uncertainty]:
+            columns = [
+                Column(name, part, coord) for name in individuals for part in skeleton.names for coord in _COORDS[kept]
+            ]
+            if path.suffix.lower() == ".csv":
+                write_csv(file, scorer, columns, rows(kept, len(columns)))
+            else:
+                write_hdf(file, scorer, columns, rows(kept, len(columns)), name_bytes=name_bytes if named else 0)
 
 
 def _columns(subject: Instance) -> np.ndarray:

@@ -2,29 +2,19 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from itertools import count
 from pathlib import Path
-
-import numpy as np
 
 from ..console import progress, say
 from ..data import Frame
 from ..errors import UserError
 from .boxes import read_boxes
-from .files import PathLike
-from .images import IMAGE_SUFFIXES, is_drawn_image, list_files, read_image
-from .video import (
-    DEFAULT_FPS,
-    VIDEO_SUFFIXES,
-    Frames,
-    VideoInfo,
-    is_drawn_video,
-    read_frames,
-    sample_frames,
-    video_info,
-)
+from .files import PathLike, evenly
+from .folders import Kind, kind_of, recordings_in
+from .images import image_depth, read_image
+from .video import DEFAULT_FPS, Frames, VideoInfo, read_frames, sample_frames, video_depth, video_info
 
 _SAMPLING_ROUNDS = 8
 """Later rounds make up for frames that were damaged or not wanted."""
@@ -37,6 +27,7 @@ class Sources:
     stills: list[Frame] = field(default_factory=list)
     videos: list[Path] = field(default_factory=list)
     box_files: list[Path] = field(default_factory=list)
+    bits: int = 0
 
     @classmethod
     def find(cls, paths: Sequence[PathLike], images: PathLike | None = None) -> "Sources":
@@ -45,19 +36,18 @@ class Sources:
             before = len(found)
             if not path.exists():
                 raise UserError(f"{path}: no such file or folder. Check the path.")
-            for file in _recordings_in(path) if path.is_dir() else [path]:
-                found._add(file, images)
+            for file, kind in recordings_in(path) if path.is_dir() else [(path, kind_of(path))]:
+                found._add(file, kind, images)
             if len(found) == before:
                 raise UserError(f"{path}: holds no images, videos or boxes. Check the path.")
         return found
 
-    def _add(self, file: Path, images: PathLike | None) -> None:
-        suffix = file.suffix.lower()
-        if suffix in IMAGE_SUFFIXES:
+    def _add(self, file: Path, kind: Kind | None, images: PathLike | None) -> None:
+        if kind == "image":
             self.stills.append(Frame(file, id=len(self.stills) + 1))
-        elif suffix in VIDEO_SUFFIXES:
+        elif kind == "video":
             self.videos.append(file)
-        elif suffix == ".json":
+        elif file.suffix.lower() == ".json":
             self.stills += read_boxes(file, images)
             self.box_files.append(file)
         else:
@@ -86,15 +76,33 @@ class Sources:
         wholes = [all(frame.size) and one.bounds.covers(frame.size) for frame in self.stills for one in frame.instances]
         return bool(wholes) and all(wholes)
 
-    def length_and_rate(self) -> tuple[int, Fraction]:
-        """The number of frames that the headers promise, and the last video's frames a second."""
+    def depth(self) -> int:
+        """The most bits that any of them uses, if it has more than 8."""
+        depths = [
+            image_depth(file) for file in {(one.path.parent, one.path.suffix): one.path for one in self.stills}.values()
+        ]
+        for video in self.videos:
+            with suppress(UserError):  # it is named when its turn comes
+                depths.append(video_depth(video))
+        return max(depths, default=0)
+
+    def expecting(self, bits: int) -> "Sources":
+        """The same, as part of a data set of this depth."""
+        return replace(self, stills=[replace(frame, bits=bits) for frame in self.stills], bits=bits) if bits else self
+
+    def header(self) -> VideoInfo:
+        """The last video's, with the number of frames that all promise together."""
         headers = list(filter(None, map(_header, self.videos)))
-        return len(self.stills) + sum(header.frames for header in headers), headers[-1].fps if headers else DEFAULT_FPS
+        frames = len(self.stills) + sum(header.frames for header in headers)
+        return replace(headers[-1], frames=frames) if headers else VideoInfo(DEFAULT_FPS, frames)
 
     def frames(self) -> Iterator[Frame]:
-        """Every frame, with its pixels. A lone source that is damaged is an error."""
+        """Every frame, with its pixels unless it is lost. A lone source that is damaged is an error."""
         alone, ids, empty = len(self) == 1, count(len(self.stills) + 1), True
-        parts = [*map(_still, self.stills), *(_of_video(video, read_frames(video)) for video in self.videos)]
+        parts = [
+            *map(_still, self.stills),
+            *(_of_video(video, read_frames(video, bits=self.bits)) for video in self.videos),
+        ]
         for frame in parts[0] if alone else _undamaged(parts):
             empty = False
             yield replace(frame, id=next(ids)) if frame.video and not alone else frame
@@ -111,9 +119,9 @@ class Sources:
                     if not missing:
                         return
                     share, before = math.ceil(missing / videos_left), frozenset(tried[video])
-                    for frame in _undamaged([_of_video(video, sample_frames(video, share, before))]):
+                    for frame in _undamaged([_of_video(video, sample_frames(video, share, before, self.bits))]):
                         tried[video].add(frame.number or 0)
-                        if wanted(frame):
+                        if frame.pixels is not None and wanted(frame):
                             missing -= 1
                             yield frame
                             update(total - missing, total)
@@ -130,10 +138,6 @@ def decoded(frames: Sequence[Frame], title: str, limit: int | None = None) -> It
             update(done, len(picks))
 
 
-def evenly(length: int, most: int) -> list[int]:
-    return np.linspace(0, length - 1, min(most, length)).round().astype(int).tolist()
-
-
 def _undamaged(parts: Iterable[Iterator[Frame]]) -> Iterator[Frame]:
     for part in parts:
         try:
@@ -143,12 +147,13 @@ def _undamaged(parts: Iterable[Iterator[Frame]]) -> Iterator[Frame]:
 
 
 def _still(frame: Frame) -> Iterator[Frame]:
-    yield frame.with_pixels(read_image(frame.path))
+    yield frame.with_pixels(read_image(frame.path, frame.bits))
 
 
 def _of_video(video: Path, frames: Frames) -> Iterator[Frame]:
     for number, pixels in frames:
-        yield Frame(video, id=number, video=video, number=number).with_pixels(pixels)
+        frame = Frame(video, id=number, video=video, number=number)
+        yield frame if pixels is None else frame.with_pixels(pixels)
 
 
 def _header(video: Path) -> VideoInfo | None:
@@ -164,11 +169,3 @@ def _sampling_order(videos: Sequence[Path], total: int) -> list[Path]:
     if len(videos) >= total:
         return list(dict.fromkeys([*(videos[pick] for pick in evenly(len(videos), total)), *videos]))
     return sorted(videos, key=lambda video: header.frames if (header := _header(video)) else 0)
-
-
-def _recordings_in(folder: Path) -> Iterator[Path]:
-    for file in list_files(folder, IMAGE_SUFFIXES | VIDEO_SUFFIXES):
-        if is_drawn_video(file) if file.suffix.lower() in VIDEO_SUFFIXES else is_drawn_image(file):
-            say(f"Skipping {file}: mmpose-semi drew it.")
-        else:
-            yield file

@@ -1,9 +1,12 @@
 """The files of an exported model, and what it says about itself beyond mmpose's config."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from ..data import Region
 from ..datasets.pipelines import Spec, TrainingPipeline, type_name
 from ..errors import UserError
 from ..formats.boxes import read_boxes
@@ -42,18 +45,26 @@ class ExportedModel:
 
 @dataclass(frozen=True)
 class Description:
-    """``scorer`` is DeepLabCut's name for whoever labelled. Without a ``history``, it is not known."""
+    """``scorer`` is DeepLabCut's name for whoever labelled. Without a ``history``, it is not known.
+
+    ``regions`` are the parts of videos that its labelled frames were cut from, and ``bits`` its data's depth if over 8.
+    """
 
     framing: Framing
     detector: DetectorFiles | None = None
     scorer: str | None = None
     history: History | None = None
+    regions: Sequence[Region] = ()
+    bits: int = 0
 
     def stored(self) -> dict[str, Any]:
         """In plain values, for ``meta["description"]`` of the weights."""
         history = {role: " ".join(sorted(digests)) for role, digests in (self.history or {}).items()}
         detector = self.detector and list(self.detector)
-        return dict(format=FORMAT, framing=self.framing, detector=detector, scorer=self.scorer, history=history)
+        plain = dict(
+            framing=self.framing, scorer=self.scorer, bits=self.bits, regions=json.loads(json.dumps(self.regions))
+        )
+        return dict(plain, format=FORMAT, detector=detector, history=history)
 
     @classmethod
     def restored(cls, stored: dict[str, Any], folder: Path) -> "Description":
@@ -61,7 +72,14 @@ class Description:
             raise UserError(f"{folder}: was exported by a newer mmpose_semi. Upgrade it.")
         detector = stored["detector"] and DetectorFiles(*stored["detector"]).inside(folder)
         history = {role: set(digests.split()) for role, digests in stored["history"].items()} or None
-        return cls(stored["framing"], detector, stored["scorer"], history)
+        return cls(
+            stored["framing"],
+            detector,
+            stored["scorer"],
+            history,
+            list(map(Region.restored, stored["regions"])),
+            stored["bits"],
+        )
 
 
 def framing_of(dataset: Spec) -> Framing:

@@ -20,7 +20,7 @@ from .crops import Cropper
 from .description import Description, ExportedModel, framing_of
 from .detector import Detector
 from .estimator import Estimator
-from .locators import Locator, located, whole_frame
+from .locators import Locator, WholeFrames, located
 from .runtime import TorchRuntime
 
 Source = PathLike | Sequence[PathLike] | np.ndarray | Sources
@@ -76,7 +76,7 @@ class Model:
             return self._given_locator
         if self.description.detector:
             return Detector(self.description.detector, self.device)
-        return None if self.description.framing == "boxes" else whole_frame
+        return None if self.description.framing == "boxes" else WholeFrames(self.description.regions)
 
     def predict(
         self,
@@ -113,7 +113,11 @@ class Model:
         else:
             paths = [source] if isinstance(source, str | os.PathLike) else source
             sources = paths if isinstance(paths, Sources) else Sources.find(paths, images)
-            frames, unboxed, crowded = sources.frames(), sources.unboxed, sources.crowded
+            frames, unboxed, crowded = (
+                sources.expecting(self.description.bits).frames(),
+                sources.unboxed,
+                sources.crowded,
+            )
         if boxes is None:
             return self.estimate(located(frames, self._locator_for(unboxed, crowded)), uncertainty)
         given = _boxed_subjects(boxes)
@@ -129,9 +133,9 @@ class Model:
 
     def _locator_for(self, unboxed: Path | None, crowded: Path | None) -> Locator | None:
         if self.description.framing == "frames":
-            if crowded or self.locator is not whole_frame:
+            if crowded or not isinstance(self.locator, WholeFrames):
                 self.check_takes_boxes()
-            return whole_frame
+            return self.locator
         if unboxed and not self.locator:
             raise UserError(
                 f"{unboxed}: has no boxes, and the model was trained on boxed subjects. Pass --detector CONFIG "

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from ..data import Frame, Labels, Skeleton
 from ..evaluation import Comparison, Evaluation
 from ..evaluation.suspects import Suspect, find_suspects
-from ..formats.sources import decoded, evenly
+from ..formats.files import evenly
+from ..formats.sources import decoded
 from ..inference import Model
 from .models import open_model
 from .scoring import matched_pictures

@@ -91,8 +91,11 @@ def _set_data(config: Config, folder: WorkFolder, given: Given, plan: Plan) -> N
             if step.type == "GetBBoxCenterScale":
                 step.padding = padding
             elif step.type == "RandomWarp":
+                step.mirror *= given.labels.skeleton.mirror
                 # Teachers are best on upright views, where subjects have an upright.
                 step.rotate = plan.rotation / (3 if file == pool and plan.rotation < 180 else 1)
+    if given.bits:
+        streams.bits = given.bits
     if not pool.exists():
         del streams["unlabeled"]
         share = config.train_dataloader.sampler.pop("unlabeled_share")

@@ -15,8 +15,7 @@ from ..options import Flag
 LabelsPath = Annotated[
     PathLike,
     Flag(
-        "COCO or Label Studio .json; DeepLabCut or Lightning Pose .csv, .h5 or project folder; "
-        "YOLO data.yaml; SLEAP .slp",
+        "a file or project folder of COCO, DeepLabCut, Lightning Pose, SLEAP, YOLO, Label Studio, labelme or CVAT",
         "PATH",
     ),
 ]
@@ -27,6 +26,7 @@ DetectorFiles = Annotated[
     tuple[PathLike, PathLike] | None, Flag("an mmdet model that finds boxes", ("CONFIG", "CHECKPOINT"))
 ]
 DetectorClass = Annotated[int, Flag("the detector's class to keep", "N")]
+FlipPairs = Annotated[Sequence[str], Flag("keypoints that trade places in a mirror, or none", "LEFT:RIGHT")]
 Device = Annotated[str, Flag("cpu, cuda, cuda:N or mps", "D", defines_run=False)]
 
 
@@ -50,6 +50,7 @@ class TrainOptions:
         tuple[int, int] | None, Flag("multiples of 32 (default: from the data)", ("WIDTH", "HEIGHT"))
     ] = None
     rotation: Annotated[float | None, Flag("180 for an overhead camera (default: from the data)", "DEGREES")] = None
+    flip_pairs: FlipPairs = ()
     max_frames: Annotated[int, Flag("frames to sample from all videos together", "N")] = 1000
     detector: DetectorFiles = None
     detector_class: DetectorClass = 0

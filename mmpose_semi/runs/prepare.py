@@ -11,7 +11,7 @@ from ..formats.files import write_text
 from ..formats.sources import decoded
 from ..inference.description import History
 from ..inference.detector import Detector
-from ..inference.locators import Locator, whole_frame
+from ..inference.locators import Locator, WholeFrames
 from ..models.config_files import config_text
 from .configure import Plan, configure, estimator_of
 from .given import Given
@@ -41,10 +41,13 @@ def prepare(folder: WorkFolder, given: Given, began: float) -> None:
     for part, file in ((split.train, folder.file_of("labeled")), (split.val, folder.file_of("val"))):
         if part.images:
             boxed = _boxed_like(part, detector) if detector and not part.has_boxes else part
-            write_coco(boxed, file, whole_frames=whole_frames, home=folder.data)
-    pool = Pool(0, 0, set())
+            write_coco(replace(boxed, schema={}), file, whole_frames=whole_frames, home=folder.data)
+    pool, regions = (
+        Pool(0, 0, set()),
+        [*dict.fromkeys([*labels.regions, *(given.earlier.description.regions if given.earlier else ())])],
+    )
     if given.sources:
-        locator = whole_frame if whole_frames else detector
+        locator = WholeFrames(regions) if whole_frames else detector
         pool = write_pool(folder, given.sources, split.held_out, locator, options.max_frames)
     folder.write_history(_history(split, pool, earlier))
 
@@ -53,7 +56,7 @@ def prepare(folder: WorkFolder, given: Given, began: float) -> None:
     summary = _summary(given, split, pool, plan)
     origin = labels.format, labels.scorer
     record = RunRecord(identity(given), summary, whole_frames, given.detector, *origin, plan.lengths.teaching)
-    record.write(folder.record_file)
+    replace(record, schema=labels.schema, regions=regions, bits=given.bits).write(folder.record_file)
 
 
 def _takes_whole_frames(given: Given) -> bool:

@@ -1,10 +1,12 @@
 """``run.json``: what a run was given, and what was derived from it."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ..data import Region
 from ..errors import UserError
 from ..formats.files import expecting, read_json, write_text
 from ..inference.detector import DetectorFiles
@@ -23,6 +25,8 @@ class RunRecord:
         scorer: DeepLabCut's name for whoever labelled.
         teaching: The stages that the run has if it takes a teacher.
         taught: Whether it does, once that is decided.
+        schema: With ``regions``, as in the labels.
+        bits: The data's depth, if over 8.
     """
 
     identity: dict[str, Any]
@@ -34,6 +38,9 @@ class RunRecord:
     teaching: Teaching | None = None
     taught: bool | None = None
     teacher_is_best: bool = False
+    schema: dict[str, Any] = field(default_factory=dict)
+    regions: Sequence[Region] = ()
+    bits: int = 0
 
     @classmethod
     def read(cls, path: Path) -> "RunRecord":
@@ -44,6 +51,7 @@ class RunRecord:
                 raise UserError(f"{path}: written by a newer mmpose_semi. Upgrade it.")
             if version == 1:
                 fields = _from_format_1(fields)
+            fields["regions"] = list(map(Region.restored, fields.get("regions", ())))
             detector, teaching = fields.pop("detector"), fields.pop("teaching", None)
             return cls(
                 **fields, detector=detector and DetectorFiles(*detector), teaching=teaching and Teaching(**teaching)
@@ -62,4 +70,5 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     identity["val: file names"] = identity.pop("val")
     identity["detector: file names"] = [Path(path).name for path in (fields["detector"] or ())[:2]]
     identity["start_from: weights"] = identity["cfg_options"] = identity["minutes"] = identity["backbone"] = None
+    identity["flip_pairs"] = []
     return dict(fields, identity=identity)

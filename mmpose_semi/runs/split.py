@@ -16,7 +16,9 @@ class HeldOut:
     """Pictures that must not be trained on, with or without their labels."""
 
     def __init__(self, frames: Sequence[Frame], earlier: Seen | None) -> None:
-        self.digests = {frame.digest for frame in frames} | (earlier.history["val"] if earlier else set())
+        self.digests = {frame.digest for frame in frames if frame.digest} | (
+            earlier.history["val"] if earlier else set()
+        )
         pictures = chain(decoded(frames, "Reading validation images"), earlier.pictures("val") if earlier else ())
         self._known = KnownPictures(Look(frame.picture) for frame in pictures)
 
@@ -78,9 +80,10 @@ def _with_lookalikes_outside(frames: Sequence[Frame], held: set[str]) -> set[str
 
 
 def _without(labels: Labels, val: Labels, earlier: Seen | None) -> Split:
-    held_out = HeldOut(val.images, earlier)
+    test_frames = [Frame(path, bits=labels.images[0].bits) for path in labels.test_images]
+    held_out = HeldOut([*val.images, *test_frames], earlier)
     kept = labels.images
-    if held_out.digests:
+    if held_out.digests or test_frames:
         kept = [frame.without_pixels() for frame in _read(labels.images) if frame not in held_out]
     if not kept:
         raise UserError("every labelled image is a validation image, which leaves none to train on. Use --val-share.")

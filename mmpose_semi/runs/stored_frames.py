@@ -23,13 +23,13 @@ def stored_frames(folder: WorkFolder, role: Role) -> list[Frame]:
     if not folder.file_of(role).exists():
         return []
     document = _document(folder, role)
-    return _with_origins(boxed_frames(folder.file_of(role), document, folder.data), document)
+    return _with_origins(boxed_frames(folder.file_of(role), document, folder.data), document, folder)
 
 
 def stored_labels(folder: WorkFolder, role: Role) -> Labels:
     document = _document(folder, role)
     labels = read_coco(folder.file_of(role), document, folder.data)
-    return replace(labels, images=_with_origins(labels.images, document))
+    return replace(labels, images=_with_origins(labels.images, document, folder))
 
 
 def relink_images(folder: WorkFolder, inputs: Sequence[Path]) -> None:
@@ -49,7 +49,9 @@ def _document(folder: WorkFolder, role: Role, inputs: Sequence[Path] = ()) -> di
     return document
 
 
-def _with_origins(frames: Sequence[Frame], document: dict[str, Any]) -> list[Frame]:
+def _with_origins(frames: Sequence[Frame], document: dict[str, Any], folder: WorkFolder) -> list[Frame]:
+    if bits := folder.record().bits:
+        frames = [replace(frame, bits=bits) for frame in frames]
     origins = {entry["id"]: entry for entry in document["images"] if "video" in entry}
     return [
         replace(frame, video=Path(entry["video"]), number=entry["frame"]) if (entry := origins.get(frame.id)) else frame

@@ -87,7 +87,14 @@ class WorkFolder(StageFolder):
         record, history = self.record(), None
         if self._history.exists():
             history = {role: set(digests) for role, digests in read_json(self._history).items()}
-        return Description("frames" if record.whole_frames else "boxes", record.detector, record.scorer, history)
+        return Description(
+            "frames" if record.whole_frames else "boxes",
+            record.detector,
+            record.scorer,
+            history,
+            record.regions,
+            record.bits,
+        )
 
     def write_history(self, history: History) -> None:
         write_text(self._history, json.dumps({role: sorted(digests) for role, digests in history.items()}))

@@ -1,6 +1,7 @@
 import json
 import runpy
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -38,11 +39,10 @@ def test_any_format_and_keypoint_order_give_the_same(project, run, tmp_path):
     labels = read_labels(project / "annotations/labeled.json")
     reordered = labels.in_order_of(Skeleton.from_names(labels.skeleton.names[::-1]), "", "")
     frames = [image.with_pixels(read_image(image.path)) for image in reordered.images]
-    table = write_suggestions(frames, reordered.skeleton, tmp_path, "deeplabcut")
+    table = write_suggestions(frames, replace(reordered, format="deeplabcut"), tmp_path).with_name("machinelabels.csv")
     first, second = (mmpose_semi.evaluate(run, path).overall for path in (project / "annotations/labeled.json", table))
     assert (first.error, first.pck) == pytest.approx((second.error, second.pck))
     table.write_text(table.read_text().replace("pelvis", "tail"))
-    table.with_suffix(".h5").unlink()
     with pytest.raises(UserError, match="tail.* differ from those of"):
         mmpose_semi.evaluate(run, table)
 

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from format_samples import make_video
 from mmpose.apis import inference_topdown, init_model
 from support import contents, read_json
 
@@ -85,3 +86,15 @@ def test_our_own_outputs_are_not_read_back(project, run, tmp_path, suffix):
     shutil.copytree(run, tmp_path / "run")  # with its sampled frames
     outputs = dict(out=tmp_path / "a.csv", render=tmp_path / f"drawn{suffix}", overwrite=True)
     assert [mmpose_semi.predict(run, tmp_path, **outputs) for _ in range(2)] == [13, 13]
+
+
+def test_lost_frames_are_empty_rows_and_the_rendering_keeps_its_shape(run, tmp_path):
+    video = make_video(tmp_path / "a.avi", 100, codec="mpeg4", aspect=2)
+    content = bytearray(video.read_bytes())
+    content[-3500:-3200] = bytes(300)
+    video.write_bytes(content)
+    count = mmpose_semi.predict(run, video, tmp_path / "a.csv", render=tmp_path / "drawn.mp4")
+    table = pd.read_csv(tmp_path / "a.csv", header=[0, 1, 2], index_col=0)
+    assert table.index.tolist() == list(range(100)) and len(table.dropna()) == count < 100
+    assert (video_info(tmp_path / "drawn.mp4").frames, video_info(tmp_path / "drawn.mp4").pixel_aspect) == (100, 2)
+    assert table.xs("likelihood", axis=1, level=2).dropna().stack().stack().between(0, 1).all()

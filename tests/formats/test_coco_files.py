@@ -1,4 +1,6 @@
 import json
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,7 +13,7 @@ from mmpose_semi.formats.labels import read_labels
 
 
 def rewritten(path, **options):
-    write_coco(read_labels(path), path.with_name("clean.json"), **options)
+    write_coco(replace(read_labels(path), schema={}), path.with_name("clean.json"), **options)
     return json.loads(path.with_name("clean.json").read_text())
 
 
@@ -101,3 +103,55 @@ def test_detection_results(tmp_path):
 def test_other_json_is_a_user_error(tmp_path, read, text):
     with pytest.raises(UserError, match="odd.json"):
         read(save(tmp_path / "odd.json", text))
+
+
+def test_keys_in_any_letter_case(tmp_path):
+    path = coco_file(tmp_path, [annotation()])
+    path.write_text(re.sub(r'"\w+":', lambda key: key[0].title(), path.read_text()))
+    assert read_labels(path).instances[0].keypoints.tolist() == POINTS and len(read_boxes(path)) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (dict(keypoints="many"), "'keypoints' is 'many', where a list of numbers is needed"),
+        (dict(bbox=[1, 2, [3], 4]), "'bbox' is [1, 2, [3], 4], where a list of numbers is needed"),
+        (dict(keypoints=[10**400] * 9), "where a list of numbers is needed"),
+        (dict(image_id=None), "'image_id' is missing"),
+        (dict(image_id=[1]), "'image_id' is [1], where a number is needed"),
+        (dict(iscrowd=1), "annotations of crowds are left out: 1"),
+        (dict(keypoints=[0, 0, 2, -1, -1, 2, 0, 0, 0]), "2 points at 0, 0 or -1, -1 are placeholders"),
+    ],
+)
+def test_an_odd_annotation_is_named_with_its_key_and_costs_only_itself(tmp_path, change, message):
+    labels = read_labels(coco_file(tmp_path, [annotation(), annotation(**change)]))
+    assert len(labels.instances) == 1 and message in str(labels.problems[0])
+
+
+def test_an_odd_image_or_link_costs_only_itself(tmp_path):
+    images, category = (
+        [dict(id=1, file_name="a.png"), dict(id=2)],
+        dict(id=1, keypoints=NAMES, skeleton=[[1, 2], [1, 2, 3]]),
+    )
+    labels = read_labels(coco_file(tmp_path, [annotation()], images=images, categories=[category]))
+    assert labels.skeleton.links == ((0, 1),) and [problem.row for problem in labels.problems] == [
+        "skeleton entry 2",
+        "image 2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"images": [],\n"x": ' + "7" * 5000 + "}", "line 2: a number has 5000 digits"),
+        ('{"images": [', "the JSON is cut off"),
+        (
+            '{"images": [{"id": 1, "file_name": "a"}], "categories": [{"id": 1, "keypoints": []}], "annotations": []}',
+            "has 1 image and 0 annotations",
+        ),
+        ('{"images": [], "categories": {"id": 1}}', "'categories' is {'id': 1}, where a list is needed"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, text, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        read_labels(save(tmp_path / "a.json", text))

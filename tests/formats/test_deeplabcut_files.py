@@ -2,6 +2,7 @@ import pickle
 
 import h5py
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from format_samples import DLC_CELLS, DLC_HEADER, NAMES, POINTS, dlc_file, make_image, save
@@ -101,7 +102,55 @@ def test_a_project_matches_keypoints_by_name(tmp_path):
         assert labels.skeleton.links == ((0, 2),)
 
 
-def test_lightning_pose_project_with_visibility(tmp_path):
-    make_image(tmp_path / "labeled-data/v/a.png")
-    save(tmp_path / "CollectedData.csv", "bodyparts,nose,nose,nose\ncoords,x,y,visible\nlabeled-data/v/a.png,5,6,1\n")
-    assert read_labels(tmp_path).instances[0].keypoints.tolist() == [[5, 6, 1]]
+def test_lightning_poses_hidden_points_and_test_frames_are_no_labels(tmp_path):
+    header = "bodyparts,nose,nose,nose,tail,tail,tail\ncoords,x,y,visible,x,y,visible\n"
+    for view in ("top", "side"):
+        for name, table in (("a", view), ("held", f"{view}_new")):
+            make_image(tmp_path / f"labeled-data/{view}/{name}.png")
+            save(tmp_path / f"CollectedData_{table}.csv", f"{header}labeled-data/{view}/{name}.png,5,6,1,7,8,2\n")
+    labels = read_labels(tmp_path)
+    assert [one.keypoints.tolist() for one in labels.instances] == [[[0, 0, 0], [7, 8, 2]]] * 2
+    assert [path.name for path in labels.test_images] == ["held.png"] * 2 and labels.format == "lightning_pose"
+    assert sum("hidden" in problem.message or "test frames" in problem.message for problem in labels.problems) == 4
+
+
+def test_a_spreadsheet_and_tab_separated_text(tmp_path):
+    path, book = dlc_file(tmp_path, CLEAN.replace(",", "\t")), openpyxl.Workbook()
+    assert_clean(read_labels(path.rename(path.with_suffix(".txt"))))
+    book.active.append(["A sheet of notes"])
+    sheet = book.create_sheet("labels")
+    for line in ["Title", "", *CLEAN.splitlines()]:
+        sheet.append([float(cell) if cell[:1].isdigit() else cell for cell in line.split(",")])
+    sheet.merge_cells("B4:C4")
+    book.save(path.with_suffix(".xlsx"))
+    assert_clean(read_labels(path.with_suffix(".xlsx")))
+    book.copy_worksheet(sheet)
+    book.save(path.with_suffix(".xlsx"))
+    with pytest.raises(UserError, match="several sheets"):
+        read_labels(path.with_suffix(".xlsx"))
+
+
+def test_of_twins_the_one_that_deeplabcut_uses_is_read(tmp_path):
+    path = dlc_file(tmp_path, CLEAN)
+    pd.read_csv(path, header=[0, 1, 2], index_col=0).to_hdf(path.with_suffix(".h5"), key="df_with_missing")
+    assert_clean(read_labels(tmp_path))
+    path.write_text(CLEAN.replace("10.5", "11"))
+    for source, x in ((tmp_path, 10.5), (path, 11)):
+        labels = read_labels(source)
+        assert labels.instances[0].keypoints[0, 0] == x and "differs from its twin" in labels.problems[0].message
+    path.with_suffix(".h5").write_text("damaged")
+    labels = read_labels(tmp_path)
+    assert labels.instances[0].keypoints[0, 0] == 11 and "Its twin is used" in labels.problems[0].message
+
+
+def test_an_odd_skeleton_entry_costs_only_itself(tmp_path):
+    dlc_file(tmp_path, CLEAN)
+    save(tmp_path / "config.yaml", "skeleton:\n- [nose, left_ear]\n- [nose, left_ear, right_ear]\n- [nose, tail]\n")
+    labels = read_labels(tmp_path)
+    assert labels.skeleton.links == ((0, 1),) and [problem.row[-1] for problem in labels.problems] == ["2", "3"]
+
+
+@pytest.mark.parametrize("cells", ["0,0", "-1,-1", "-1.0,-1"])
+def test_placeholders_are_no_labels(tmp_path, cells):
+    labels = read_labels(dlc_file(tmp_path, f"{DLC_HEADER}a.png,{DLC_CELLS}\nb.png,0,5,{cells},7,7\n"))
+    assert labels.instances[1].labeled.tolist() == [True, False, True] and "row 5" in labels.problems[0].message

@@ -1,20 +1,27 @@
+import base64
+import shutil
 import sys
 
 import numpy as np
 import pytest
-from format_samples import frame_number, make_image, make_video, save
+from format_samples import (
+    NAMES,
+    POINTS,
+    frame_number,
+    labelme_shape,
+    make_image,
+    make_video,
+    numbered_frame,
+    point,
+    rectangle,
+    sample_projects,
+    save,
+)
+from PIL import Image
 
 from mmpose_semi.errors import UserError
 from mmpose_semi.formats.images import read_image
 from mmpose_semi.formats.labels import read_labels
-
-
-def point(name, x, y, **more):
-    return dict(type="keypointlabels", value=dict(x=x, y=y, keypointlabels=[name]), **more)
-
-
-def rectangle(x, width, **more):
-    return dict(type="rectanglelabels", value=dict(x=x, y=0, width=width, height=75, rectanglelabels=["cat"]), **more)
 
 
 def label_studio(folder, regions, key="image", address="/data/upload/1/0a1b2c3d-my%20cat.png"):
@@ -48,7 +55,7 @@ def test_label_studio_subjects(tmp_path, regions):
 
 
 def test_label_studio_does_not_guess_subjects(tmp_path):
-    with pytest.raises(UserError, match="task 1: it is unclear which keypoints belong together"):
+    with pytest.raises(UserError, match="task 1: it is unclear whose these points are"):
         label_studio(tmp_path, [point("nose", 5, 5), point("nose", 50, 5)])
 
 
@@ -61,7 +68,7 @@ def test_yolo_as_roboflow_lays_it_out(tmp_path):
     (instance,) = labels.instances
     assert (instance.keypoints.tolist(), instance.box) == ([[16, 24, 1], [0, 0, 0]], (16, 12, 32, 24))
     assert labels.skeleton.mirror and labels.skeleton.flip_pairs == ((0, 1),)
-    assert [(p.file.name, p.row) for p in labels.problems[:3]] == [
+    assert sorted((p.file.name, p.row) for p in labels.problems[:3]) == [
         ("a.b.txt", "row 3"),
         ("a.b.txt", "row 4"),
         ("gone.txt", ""),
@@ -96,3 +103,109 @@ def test_sleap_without_its_package(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "sleap_io", None)
     with pytest.raises(UserError, match="pip install sleap-io"):
         read_labels(save(tmp_path / "a.slp", "x"))
+
+
+def test_every_format_gives_the_same_labels(tmp_path):
+    for format, path in sample_projects(tmp_path).items():
+        for source in (path, tmp_path / format):
+            labels = read_labels(source)
+            assert (labels.format, list(labels.skeleton.names), labels.problems) == (format, NAMES, [])
+            np.testing.assert_allclose(labels.instances[0].keypoints, POINTS)
+
+
+@pytest.mark.parametrize("animals", [1, 2])
+def test_label_studio_leaves_out_a_landmark_and_an_odd_region_alone(tmp_path, animals):
+    regions = [point("feeder", 95, 95), dict(type="keypointlabels", value=dict(x="left"))]
+    for x in (10, 50)[:animals]:
+        regions += [rectangle(x, 30), point("nose", x + 5, 50), point("tail", x + 20, 50)]
+    labels = label_studio(tmp_path, regions)
+    assert labels.skeleton.names == ("nose", "tail") and len(labels.instances) == animals
+    assert "region 2: 'x' is 'left'" in str(labels.problems[0]) and "feeder" in labels.problems[1].message
+
+
+def test_labelme_groups_and_embedded_pictures(tmp_path):
+    picture = base64.b64encode(make_image(tmp_path / "a.png").read_bytes()).decode()
+    shapes = [
+        labelme_shape(name, [[x + 20 * group, 9]], group) for name, x in (("nose", 5), ("tail", 15)) for group in (0, 1)
+    ]
+    polygon = dict(label="cage", points=[[1, 1], [2, 2], [3, 1]], shape_type="polygon")
+    save(tmp_path / "set/a.json", dict(shapes=[*shapes, polygon], imagePath="..\\a.png"))
+    save(tmp_path / "set/b.json", dict(shapes=shapes[:1], imagePath="gone.png", imageData=picture))
+    save(tmp_path / "set/c.json", "{")
+    labels = read_labels(tmp_path / "set", frames_dir=tmp_path / "frames")
+    assert [one.xy[:, 0].tolist() for one in labels.instances] == [[5, 15], [25, 35], [5, 0]]
+    assert [(problem.file.name, problem.row) for problem in labels.problems] == [("a.json", "shape 5"), ("c.json", "")]
+
+
+def test_cvat_points_hidden_points_and_tracks(tmp_path):
+    for name in ("a.png", "frame_000003.PNG", "frame_000004.PNG"):
+        make_image(tmp_path / "images" / name)
+    image = """<image name="a.png"><points label="nose" points="10,20"/>
+        <points label="tail" occluded="1" points="40,22"/></image>"""
+    track = "".join(
+        f"""<skeleton frame="{frame}"><points label="nose" keyframe="{key}" points="5,6"/>
+        <points label="tail" outside="1" keyframe="{key}" points="1,2"/></skeleton>"""
+        for frame, key in ((3, 1), (4, 0))
+    )
+    labels = read_labels(
+        save(tmp_path / "a.xml", f'<annotations>{image}<track label="cat">{track}</track></annotations>')
+    )
+    assert [one.keypoints.tolist() for one in labels.instances] == [[[10, 20, 2], [40, 22, 1]], [[5, 6, 2], [0, 0, 0]]]
+
+
+@pytest.mark.parametrize(
+    ("points", "second"), [(".25 .5 2 .5 .25 1", [32, 12, 1]), (".25 .5 .5 .25 .1 .1", [32, 12, 2])]
+)
+def test_yolo_without_its_settings(tmp_path, points, second):
+    for split in ("val", "test"):
+        make_image(tmp_path / f"images/{split}/a.png")
+        save(tmp_path / f"labels/{split}/a.txt", f"0 .5 .5 .9 .9 {points}")
+    for source in (tmp_path, tmp_path / "labels"):
+        labels = read_labels(source)
+        assert [one.keypoints[:2].tolist() for one in labels.instances] == [
+            [[16, 24, 2], second]
+        ] and labels.test_images
+
+
+def test_yolo_classes_with_one_skeleton_are_read_together(tmp_path):
+    make_image(tmp_path / "images/train/a.png")
+    save(tmp_path / "labels/train/a.txt", "0 .5 .5 .2 .2 .5 .5 2\n1 .2 .2 .2 .2 .2 .2 2\n2 .7 .7 .1 .1 0 0 0")
+    labels = read_labels(save(tmp_path / "data.yaml", "train: images/train\nkpt_shape: [1, 3]\n"))
+    assert len(labels.instances) == 2 and "no keypoints (2)" in labels.problems[0].message
+
+
+def sleap_file(path, videos, frames=(14,)):
+    sio = pytest.importorskip("sleap_io")
+    body = sio.Skeleton(["a", "b"])
+    videos = [sio.Video(video, open_backend=False) if isinstance(video, str) else video for video in videos]
+    points = np.array([[3.0, 4], [9, 9]])
+    labeled = [
+        sio.LabeledFrame(video, number, [sio.Instance.from_numpy(points, body)])
+        for video in videos
+        for number in frames
+    ]
+    sio.save_slp(sio.Labels(labeled), str(path))
+    return path
+
+
+def test_sleap_labels_never_land_on_a_namesake(tmp_path):
+    make_video(tmp_path / "cam.mp4", 20)
+    path = sleap_file(tmp_path / "a.slp", ["D:/rig/day1/cam.mp4", "D:/rig/day2/cam.mp4"])
+    with pytest.raises(UserError, match="2 videos share the name cam.mp4"):
+        read_labels(path, frames_dir=tmp_path / "frames")
+    (tmp_path / "day2").mkdir()
+    shutil.copy(tmp_path / "cam.mp4", tmp_path / "day2")
+    labels = read_labels(path, frames_dir=tmp_path / "frames")
+    assert [image.video.parent.name for image in labels.images] == ["day2"] and labels.problems[0].row == "video 1"
+
+
+def test_sleap_labels_on_a_crop_a_variable_rate_and_a_stack_have_the_pixels_that_sleap_shows(tmp_path):
+    sio = pytest.importorskip("sleap_io")
+    first, *rest = (Image.fromarray(numbered_frame(number)) for number in range(40))
+    first.save(tmp_path / "c.tif", save_all=True, append_images=rest)
+    cropped = sio.Video(str(make_video(tmp_path / "a.mp4", 40))).crop((12, 4, 52, 28))
+    videos = [cropped, str(make_video(tmp_path / "b.mp4", 40, variable_rate=True)), str(tmp_path / "c.tif")]
+    labels = read_labels(path := sleap_file(tmp_path / "a.slp", videos, (14, 29)), frames_dir=tmp_path / "frames")
+    for image, shown in zip(labels.images, sio.load_slp(str(path)).labeled_frames, strict=True):
+        assert np.abs(read_image(image.path)[..., :1] - shown.image[..., :1].astype(int)).mean() < 2
+    assert labels.regions == [("a", (12, 4, 40, 24), (80, 32))] and "variable frame rate" in labels.problems[0].message

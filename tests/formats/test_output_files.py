@@ -1,28 +1,22 @@
 import csv
 import json
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from format_samples import NAMES, POINTS
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import disk_full_at
+from format_samples import NAMES, POINTS, make_image
+from support import ROOT, disk_full_at, finish, start_python
 
-from mmpose_semi.data import Box, Frame, Instance
+from mmpose_semi.data import Box, Instance
 from mmpose_semi.data.skeleton import Skeleton
 from mmpose_semi.errors import UserError
-from mmpose_semi.formats import dlc_hdf
-from mmpose_semi.formats.labels import read_labels
+from mmpose_semi.formats.deeplabcut import hdf
+from mmpose_semi.formats.deeplabcut.table import Column
 from mmpose_semi.formats.predictions import prediction_writer
-from mmpose_semi.formats.suggestions import write_suggestions
 
 SKELETON = Skeleton.from_names(NAMES)
 XY = np.array(POINTS, np.float32)
 SUBJECT = Instance(XY, scores=np.array([0.25, 0.5, 0.75]))
-PIXELS = np.zeros((48, 64, 3), np.uint8)
-WRITABLE = ["deeplabcut", "yolo", "coco"]
 
 
 def table(path, header_rows):
@@ -47,7 +41,7 @@ def test_coco_results(tmp_path):
 @pytest.mark.parametrize("suffix", [".csv", ".h5"])
 @pytest.mark.parametrize("frames", [[0, 1, 2], ["a.png", "b.png", "a much longer é.png"]])
 def test_table_of_one_subject(tmp_path, monkeypatch, suffix, frames):
-    monkeypatch.setattr(dlc_hdf, "_CHUNK_ROWS", 2)
+    monkeypatch.setattr(hdf, "_CHUNK_ROWS", 2)
     with prediction_writer(tmp_path / f"out{suffix}", SKELETON, "net") as write:
         for number, frame in enumerate(frames):
             write(frame, number, [] if number == 1 else [SUBJECT])
@@ -65,7 +59,8 @@ def test_table_of_several_subjects(tmp_path, suffix, subjects):
         for number in range(subjects):
             write(1, 1, [Instance(XY, scores=SUBJECT.scores, uncertainty=np.full(3, number))])
     result = table(tmp_path / f"out{suffix}", 4)
-    assert result.shape == (2, subjects * 12) and result["net", "individual2", "nose", "uncertainty"][1] == 1
+    assert result.shape == (2, subjects * 9) and result["net", "individual2", "nose", "x"][1] == 10.5
+    assert table(tmp_path / f"out_uncertainty{suffix}", 4)["net", "individual2", "nose", "uncertainty"][1] == 1
 
 
 @pytest.mark.parametrize("suffix", [".json", ".csv", ".h5"])
@@ -105,39 +100,35 @@ def test_names_do_not_become_formulas(tmp_path):
     assert (rows[1][1], rows[1][4], rows[3][:2]) == ("'=1+1", "'@b", ["'-a.png", "-10.5"])
 
 
-@pytest.mark.parametrize("format", [*WRITABLE, "sleap"])
-def test_suggesting_twice_leaves_earlier_labels_untouched(tmp_path, format):
-    frames = [Frame(Path("clip:1.png"), instances=[Instance(np.array(POINTS))]).with_pixels(PIXELS)] * 2
-    first = write_suggestions(frames, SKELETON, tmp_path, format)
-    before = {file: file.read_bytes() for file in tmp_path.rglob("*.*")}
-    second = write_suggestions(frames, SKELETON, tmp_path, format)
-    assert all(file.read_bytes() == content for file, content in before.items())
-    earlier, later = read_labels(first), read_labels(second)
-    assert len({image.path for image in earlier.images + later.images}) == 4
-    assert all(instance.keypoints[:, 2].all() for instance in later.instances) and not later.problems
+def test_pandas_2_opens_every_kind_of_h5(tmp_path):
+    if not (older := ROOT / ".venv/pandas2").exists():
+        pytest.skip("`make test` installs pandas 2 beside the environment")
+    for name, frame, subjects in (("numbered", 3, 1), ("named", "é.png", 2), ("wide", "a.png", 120)):
+        with prediction_writer(tmp_path / f"{name}.h5", SKELETON) as write:
+            write(frame, 1, [SUBJECT] * subjects)
+    hdf.write_hdf(
+        tmp_path / "labels.h5", "me", [Column("", "nose", "x")], [(("labeled-data", "v", "a.png"), [10.5])], 3
+    )
+    script = (
+        "import sys, pandas; print(pandas.__version__[0], [float(pandas.read_hdf(p).iloc[0, 0]) for p in sys.argv[1:]])"
+    )
+    assert f"2 {[10.5] * 4}" in finish(start_python("-c", script, *tmp_path.glob("*.h5"), PYTHONPATH=str(older)))
 
 
-@pytest.mark.parametrize("format", WRITABLE)
-@settings(derandomize=True, max_examples=10, deadline=None, database=None)
-@given(
-    names=st.lists(st.text("no1é=',;\"-", min_size=1, max_size=4), min_size=1, max_size=4, unique=True),
-    subjects=st.lists(st.integers(1, 3), min_size=1, max_size=3),
-    seed=st.integers(0, 99),
-)
-def test_labels_round_trip(tmp_path_factory, format, names, subjects, seed):
-    random = np.random.default_rng(seed)
+@pytest.mark.parametrize("suffix", [".csv", ".h5"])
+@pytest.mark.parametrize("subjects", [1, 2])
+def test_movement_loads_2d_poses(tmp_path, suffix, subjects):
+    load_poses = pytest.importorskip("movement.io.load_poses")
+    with prediction_writer(tmp_path / f"out{suffix}", SKELETON) as write:
+        for number in range(4):
+            write(number, number, [Instance(XY, scores=SUBJECT.scores, uncertainty=np.ones(3))] * subjects)
+    poses = load_poses.from_dlc_file(tmp_path / f"out{suffix}")
+    assert poses.position.shape == (4, 2, 3, subjects) and poses.position[0, :, 0, 0].values.tolist() == POINTS[0][:2]
 
-    def instance():
-        shown = (random.random(len(names)) < 0.7) | (np.arange(len(names)) == 0)
-        return Instance(random.uniform((0, 0, 2), (64, 48, 2), (len(names), 3)) * shown[:, None])
 
-    frames = [
-        Frame(Path(f"é {i}.png"), instances=[instance() for _ in range(count)]).with_pixels(PIXELS)
-        for i, count in enumerate(subjects)
-    ]
-    path = write_suggestions(frames, Skeleton.from_names(names), tmp_path_factory.mktemp("set"), format)
-    for file in [path, *path.parent.glob("*.h5")]:
-        labels = read_labels(file)
-        assert list(labels.skeleton.names) == names
-        written = [one.keypoints for frame in frames for one in frame.instances]
-        np.testing.assert_allclose([one.keypoints for one in labels.instances], written, atol=1e-4)
+def test_sleap_io_loads_the_table(tmp_path):
+    sio = pytest.importorskip("sleap_io")
+    with prediction_writer(tmp_path / "out.csv", SKELETON) as write:
+        write(make_image(tmp_path / "img1.png").name, 1, [SUBJECT])
+    (instance,) = sio.load_dlc(str(tmp_path / "out.csv"))[0].instances
+    assert instance["left_ear"]["xy"].tolist() == POINTS[1][:2]

@@ -13,11 +13,11 @@ from pathlib import Path
 from unittest import mock
 
 from mmpose_semi.apis.figures import write_figures
+from mmpose_semi.formats.video_writer import video_writer
 
 import mmpose_semi
 from mmpose_semi.engine import SemiTrainLoop
 from mmpose_semi.formats.images import read_image
-from mmpose_semi.formats.video_writer import video_writer
 
 HOME = Path("/tmp/project")
 BASE = """model = dict(

@@ -30,7 +30,9 @@ class _Tile:
 
     def rendered(self, skeleton: Skeleton) -> dict[str, str]:
         poses = (self.truth, self.prediction) if self.labels_in_colour and self.truth else (self.prediction, self.truth)
-        picture = cv2.imencode(".jpg", close_up(read_image(self.frame.path), skeleton, *poses))[1].tobytes()
+        picture = cv2.imencode(".jpg", close_up(read_image(self.frame.path, self.frame.bits), skeleton, *poses))[
+            1
+        ].tobytes()
         name = self.frame.name if self.frame.video else f"{self.frame.path.parent.name}/{self.frame.path.name}"
         return dict(caption=self.caption, name=name, picture=_data_url("image/jpeg", picture))
 

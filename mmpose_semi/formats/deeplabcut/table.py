@@ -1,10 +1,11 @@
-"""DeepLabCut's table, with its three or four header rows, as CSV."""
+"""DeepLabCut's table, with its three or four header rows, as text or as a spreadsheet."""
 
 import csv
 import io
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import takewhile
 from pathlib import Path
@@ -12,9 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data import Problem
-from ..errors import UserError
-from .files import PathLike, atomic_path, read_text
+from ...data import Problem
+from ...errors import UserError
+from ..files import PathLike, atomic_path, read_text, require_file
+
+MAX_SHEET_BYTES = 64 << 20
+DEFAULT_SCORER = "mmpose_semi"
+HDF_SUFFIXES = (".h5", ".hdf5")
+TABLE_SUFFIXES = (".txt", ".tsv", ".xlsx", ".csv", *HDF_SUFFIXES)
 
 _COORDS_ROW = re.compile(r"""^[\s,;|"']*coords?[ "']*([,;\t|])""", re.IGNORECASE | re.MULTILINE)
 _COORDS = ("x", "y", "visible", "likelihood")  # other columns, such as notes, are ignored
@@ -40,6 +46,17 @@ class Table:
     values: np.ndarray
     problems: list[Problem] = field(default_factory=list)
 
+    def agrees_with(self, other: "Table") -> bool:
+        mine, theirs = self._labeled_rows(), other._labeled_rows()
+        if sorted(self.columns) != sorted(other.columns) or mine.keys() != theirs.keys():
+            return False
+        return np.allclose(list(mine.values()), [theirs[name] for name in mine], rtol=0, atol=0.01, equal_nan=True)
+
+    def _labeled_rows(self) -> dict[str, np.ndarray]:
+        values = self.values[:, sorted(range(len(self.columns)), key=self.columns.__getitem__)]
+        rows = zip(self.images, values, np.isfinite(values).any(1), strict=True)
+        return {name.replace("\\", "/").rpartition("/")[2]: row for name, row, is_labeled in rows if is_labeled}
+
 
 def header_levels(scorer: str, columns: Sequence[Column]) -> dict[str, list[str]]:
     individuals, bodyparts, coords = (list(level) for level in zip(*columns, strict=True))
@@ -64,7 +81,11 @@ def write_csv(
 
 
 def read_csv(path: Path) -> Table:
-    rows = _rows(path)
+    rows = [
+        (row, cells)
+        for row, cells in (_sheet_rows if path.suffix.lower() == ".xlsx" else _text_rows)(path)
+        if any(cells)
+    ]
     titles = [next(filter(None, cells)).lower().removesuffix("s") for _, cells in rows]
     if "coord" not in titles or "bodypart" not in titles[: titles.index("coord")]:
         raise _no_header(path)
@@ -99,18 +120,44 @@ def read_csv(path: Path) -> Table:
     return Table(path, scorers[0], columns, images, places, values, problems)
 
 
-def _rows(path: Path) -> list[tuple[str, list[str]]]:
-    """The rows that hold anything, split at the separator that follows the word `coords`."""
+def _sheet_rows(path: Path) -> list[tuple[str, list[str]]]:
+    """Of the one sheet that has the header."""
+    import openpyxl  # slow to import, and only this needs it
+
+    require_file(path, MAX_SHEET_BYTES)
+    try:
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            for sheet in book:
+                sheet.reset_dimensions()  # the size that a sheet states may be a million empty rows
+            sheets = {
+                sheet.title: [[str("" if cell is None else cell).strip() for cell in row] for row in sheet.values]
+                for sheet in book
+            }
+    except Exception:  # zip, XML and the library fail in many ways
+        raise UserError(f"{path}: not an Excel workbook, or damaged. Save it again as .xlsx or CSV.") from None
+    tables = {name: rows for name, rows in sheets.items() if any(_COORDS_ROW.match(",".join(row)) for row in rows)}
+    if len(tables) > 1:
+        raise UserError(f"{path}: has a label table on several sheets ({', '.join(tables)}). Keep one in each file.")
+    return [
+        (f"row {number}", list(map(_from_text, cells)))
+        for rows in tables.values()
+        for number, cells in enumerate(rows, 1)
+    ]
+
+
+def _text_rows(path: Path) -> list[tuple[str, list[str]]]:
+    """Split at the separator that follows the word `coords`."""
     text = read_text(path)
     separator = next(filter(None, map(_COORDS_ROW.match, io.StringIO(text))), None)
     if separator is None:
         raise _no_header(path)
     reader = csv.reader(io.StringIO(text), delimiter=separator[1], skipinitialspace=True)
     try:
-        rows = [(f"row {reader.line_num}", [_from_text(cell.strip()) for cell in cells]) for cells in reader]
-    except csv.Error as error:
-        raise UserError(f"{path}, row {reader.line_num}: not valid CSV ({error}). Save it again as CSV.") from None
-    return [(row, cells) for row, cells in rows if any(cells)]
+        return [(f"row {reader.line_num}", [_from_text(cell.strip()) for cell in cells]) for cells in reader]
+    except csv.Error:
+        raise UserError(
+            f"{path}, row {reader.line_num}: not valid CSV, as a cell never ends. Check its quotes."
+        ) from None
 
 
 def _no_header(path: Path) -> UserError:
@@ -142,9 +189,8 @@ def _numbers(
             try:
                 values[r, c] = float(digits)
             except ValueError:
-                message = (
-                    f"'{cell}' for {columns[c].bodypart} {columns[c].coord} is not a number; the point is left out."
-                )
+                part, coord = columns[c][1:]
+                message = f"'{cell[:40]}' for {part} {coord} is not a number; the point is left out."
                 problems.append(Problem(path, row, message))
             else:
                 if mark in cell:

@@ -8,19 +8,19 @@ from pathlib import Path
 import av
 import numpy as np
 
-from ..drawing import fit_into
-from ..errors import UserError
-from .files import DRAWN_BY, PathLike, atomic_path
-from .video import DEFAULT_FPS
+from ...drawing import fit_into
+from ...errors import UserError
+from ..files import DRAWN_BY, PathLike, atomic_path
+from .reading import DEFAULT_FPS
 
 _SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
 
 
 @contextmanager
 def video_writer(
-    path: PathLike, fps: float | Fraction = DEFAULT_FPS, drawn: bool = False
-) -> Iterator[Callable[[np.ndarray], None]]:
-    """A function that appends a BGR frame. The first frame sets the size, and others are fitted into it.
+    path: PathLike, fps: float | Fraction = DEFAULT_FPS, drawn: bool = False, pixel_aspect: Fraction = Fraction(1)
+) -> Iterator[Callable[[np.ndarray | None], None]]:
+    """A function that appends a BGR frame, or a black one. The first sets the size, and others are fitted into it.
 
     The file appears when the block ends without an error. A `drawn` video is marked as our own.
     """
@@ -28,16 +28,26 @@ def video_writer(
         raise UserError(f"{path}: not the name of a video. End it in one of {', '.join(_SUFFIXES)}.")
     with atomic_path(path) as partial, av.open(str(partial.absolute()), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "veryfast"})
+        stream.codec_context.sample_aspect_ratio = pixel_aspect
         if drawn:
             container.metadata["comment"] = DRAWN_BY
         size: tuple[int, int] | None = None
 
-        def write(image: np.ndarray) -> None:
-            nonlocal size
+        lost = 0
+
+        def write(image: np.ndarray | None) -> None:
+            nonlocal size, lost
+            if image is None and size is None:
+                lost += 1
+                return
+            if image is None:
+                image = np.zeros((1, 1, 3), np.uint8)
             if size is None:
                 size = (image.shape[1], image.shape[0])
                 # The colour format that all players take needs even sides.
                 stream.width, stream.height = (side + side % 2 for side in size)
+                for _ in range(lost):
+                    write(None)
             padded = np.pad(fit_into(image, *size), ((0, size[1] % 2), (0, size[0] % 2), (0, 0)), "edge")
             container.mux(stream.encode(av.VideoFrame.from_ndarray(padded, format="bgr24")))
 

@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 import h5py
 import numpy as np
 
-from ..errors import UserError, one_line
-from .dlc_table import Column, Table, header_levels
-from .files import MAX_TEXT_BYTES, SHAPE_ERRORS, PathLike, atomic_path, no_space, require_file
+from ...errors import Fault, UserError
+from ..files import MAX_TEXT_BYTES, PathLike, atomic_path, no_space, require_file
+from .table import Column, Table, header_levels
 
 _KEY = "df_with_missing"
 _CHUNK_ROWS = 4096
@@ -35,11 +35,10 @@ def read_hdf(path: Path) -> Table:
         by_name = {name: block[:, i] for names, block in blocks for i, name in enumerate(names)}
         values = np.column_stack([by_name[name] for name in order]).astype(float)
         if {len(name) for name in order} not in ({3}, {4}):
-            raise ValueError("it does not have three or four header rows")
-    except (OSError, pickle.UnpicklingError, EOFError, *SHAPE_ERRORS) as error:
-        raise UserError(
-            f"{path}: not a DeepLabCut table of plain numbers ({one_line(error)}). Give its .csv twin instead."
-        ) from None
+            raise Fault("it does not have three or four header rows")
+    except Exception as error:  # h5py and pickle fail in many ways
+        cause = error if isinstance(error, Fault) else "it is damaged, or pandas did not write it"
+        raise UserError(f"{path}: not a DeepLabCut table of plain numbers ({cause}). Give its .csv twin.") from None
     columns = [Column(name[1] if len(name) == 4 else "", name[-2], name[-1].lower()) for name in order]
     rows = [f"row {row}" for row in range(1, len(index) + 1)]
     return Table(path, order[0][0], columns, ["/".join(parts) for parts in index], rows, values)
@@ -74,9 +73,9 @@ def _appendable_frame(group: h5py.Group) -> tuple[Names, Names, list[tuple[Names
 
 def _array(dataset: h5py.Dataset) -> np.ndarray:
     if dataset.dtype.hasobject:
-        raise ValueError("it holds pickled Python objects")
+        raise Fault("it holds pickled Python objects")
     if dataset.nbytes > MAX_TEXT_BYTES:
-        raise ValueError(f"it unpacks to more than {MAX_TEXT_BYTES >> 20} MiB")
+        raise Fault(f"it unpacks to more than {MAX_TEXT_BYTES >> 20} MiB")
     return dataset[()]
 
 
@@ -92,7 +91,7 @@ class _PlainUnpickler(pickle.Unpickler):
     """Builds lists, tuples, text and numbers. With no way to import a name, it can call nothing."""
 
     def find_class(self, module: str, name: str) -> NoReturn:
-        raise pickle.UnpicklingError(f"it refers to the Python object {module}.{name}")
+        raise Fault(f"it refers to the Python object {module}.{name}")
 
 
 def _plain_data(pickled: bytes) -> Any:
@@ -114,6 +113,8 @@ def write_hdf(
     levels = header_levels(scorer, columns)
     header = pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
 
+    header = header.set_levels([level.astype(object) for level in header.levels])  # a type that pandas 2 has, too
+
     def frame(part: list[tuple[Sequence[str | int], Sequence[float]]]) -> pd.DataFrame:
         keys = [tuple(key) for key, _ in part]
         index = pd.MultiIndex.from_tuples(keys) if index_columns > 1 else [key for (key,) in keys]
@@ -129,6 +130,8 @@ def write_hdf(
         if _KEY not in store:
             store.put(_KEY, whole := frame(list(left)), track_times=False)
             checksum = _checksum([whole])
+        # pandas 3 no longer writes this, and pandas 2, which DeepLabCut needs, cannot do without it.
+        store.get_storer(_KEY).attrs.pandas_version = "0.15.2"
         return checksum
 
     # PyTables closes a file that did not fit on the disk without an error, so it is read back.

@@ -1,0 +1,114 @@
+"""The staged default. The teacher is a small, untrained model of timm, so nothing is downloaded."""
+
+import os
+import signal
+import time
+
+import numpy as np
+import pytest
+from mmengine import Config
+from support import assert_identical, checkpoint_tensors, options, prepared
+
+import mmpose_semi
+from mmpose_semi.engine import SemiTrainLoop
+from mmpose_semi.errors import UserError
+from mmpose_semi.runs import lengths, sequence, teaching
+from mmpose_semi.runs.costs import Cost
+from mmpose_semi.runs.teaching import Teaching
+from mmpose_semi.runs.work_folder import WorkFolder
+
+SMALL = "timm/test_vit.r160_in1k"
+
+
+@pytest.fixture(autouse=True)
+def small_teacher(monkeypatch):
+    def untrained(name, real=teaching.timm_estimator):
+        estimator = real(SMALL)
+        estimator["backbone"].update(init_cfg=None, width=8)
+        estimator["head"]["in_channels"] = 8
+        return estimator
+
+    def few_steps(self, *arguments):
+        return Teaching(self.teacher, 16, self.earlier, self.scout_steps, 2, 9, 2, 11, 6)
+
+    monkeypatch.setattr(teaching, "timm_estimator", untrained)
+    monkeypatch.setattr(teaching, "TEACHER_AREA", 64 * 64)
+    monkeypatch.setattr(Teaching, "within", few_steps)
+    monkeypatch.setattr(lengths, "FEWEST_STEPS_FOR_TEACHER", 1)
+
+
+@pytest.fixture
+def settings(project, monkeypatch):
+    """With the bundled protocol's network replaced, as `--base` would turn the scout off."""
+    estimator = Config.fromfile(project / "base.py").model.to_dict()
+    estimator["head"]["out_channels"] = 10
+    for module in ("configure", "prepare"):
+        monkeypatch.setattr(f"mmpose_semi.runs.{module}.estimator_of", lambda given: estimator)
+    return options(project, base=None, unlabeled=project / "clip.mp4", input_size=(64, 64), steps=10, val_share=0.4)
+
+
+def test_on_an_easy_task_the_scout_is_the_start_of_the_same_run(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(sequence, "HARD_FROM", 2)
+    mmpose_semi.train(**settings, work_dir=tmp_path / "auto")
+    mmpose_semi.train(**settings, work_dir=tmp_path / "none", teacher="none")
+    assert_identical(*(checkpoint_tensors(tmp_path / run / "iter_10.pth") for run in ("auto", "none")))
+    folder = WorkFolder(tmp_path / "auto")
+    assert folder.record().summary["Teacher"].startswith("none, as") and not folder.teacher.path.exists()
+    assert folder.scout.model.checkpoint.exists() and not (tmp_path / "none/scout").exists()
+    assert mmpose_semi.load(folder.path, accurate=True).files == folder.model
+
+
+def test_on_a_hard_task_every_stage_resumes_exactly_also_after_a_move(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(sequence, "HARD_FROM", 0)
+    mmpose_semi.train(**settings, work_dir=tmp_path / "whole")
+    run_iter, stops, folder = SemiTrainLoop._run_iter, 0, tmp_path / "cut0"
+
+    def interrupt(loop, *arguments):
+        if loop.iter == 0:
+            os.kill(os.getpid(), signal.SIGINT)
+        return run_iter(loop, *arguments)
+
+    monkeypatch.setattr(SemiTrainLoop, "_run_iter", interrupt)
+    while True:
+        try:
+            mmpose_semi.train(**settings, work_dir=folder, resume=True)
+            break
+        except KeyboardInterrupt:
+            folder = folder.rename(tmp_path / f"cut{(stops := stops + 1)}")
+    assert stops == 4  # the scout, the teacher twice, and the student
+    assert_identical(*(checkpoint_tensors(run / "iter_10.pth") for run in (tmp_path / "whole", folder)))
+    assert np.load(folder / "teacher/pseudo_labels.npy")[..., :2].any((1, 2)).sum() == 11
+
+
+def test_the_export_stays_small_and_accurate_takes_the_teacher(settings, project, tmp_path):
+    run = tmp_path / "run"
+    result = mmpose_semi.train(**settings | dict(val_share=0), work_dir=run, teacher=SMALL)
+    assert "mmpose_semi" not in result.model.config.read_text() and "Its teacher" in result.report.read_text()
+    mmpose_semi.export(run, out=tmp_path / "best", accurate=True)
+    mmpose_semi.export(run, out=tmp_path / "small")
+    errors = [
+        mmpose_semi.evaluate(model, project / "annotations/labeled.json", accurate=accurate).overall.error
+        for model, accurate in ((run, True), (tmp_path / "best", False), (run, False), (tmp_path / "small", True))
+    ]
+    assert errors[0] == errors[1] != errors[2] == errors[3]
+
+    later = prepared(tmp_path / "later", labels=settings["labels"], unlabeled=settings["unlabeled"], start_from=run)
+    assert later.record().teaching.earlier == str(run / "teacher/export/model.pth")
+
+
+def test_the_control_has_as_many_steps_and_a_whole_labelled_batch(settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(sequence, "HARD_FROM", 0)
+    assert mmpose_semi.train(**settings, work_dir=tmp_path, compare=True).comparison
+    control = Config.fromfile(tmp_path / "control/config.py")
+    assert (control.train_cfg.max_iters, control.train_dataloader.batch_size) == (12, 16)
+    assert control.model.keys() == {"type", "estimator", "input_size"}
+
+
+def test_minutes_set_the_steps_by_the_clock(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(Cost, "timed", lambda *arguments, **named: Cost(forward=0.001, training=0.01, update=0.008))
+    monkeypatch.setattr(time, "perf_counter", lambda: 0)
+    settings = options(project, steps=None)
+    steps = [int(prepared(tmp_path / f"{n}", **settings, minutes=n).record().summary["Steps"]) for n in (1, 2)]
+    assert 450 < steps[0] < 600 and steps[1] - steps[0] == pytest.approx(600, abs=1)  # a step takes 0.1 s
+    with pytest.raises(UserError, match="alone take about 0.2"):
+        prepared(tmp_path / "short", **settings, minutes=0.1)
