@@ -47,6 +47,7 @@ class Cell:
     """One run.
 
     Attributes:
+        steps: ``None`` leaves the length, and whether to take a teacher, to ``train``. Other cells take none.
         variant: Names what ``options``, ``weight_factor``, ``junk`` and ``estimator`` change.
         weight_factor: On the method's unlabelled weight.
         junk: Doubles the pool with images of something else (``'flic'``) or of nothing (``'blank'``).
@@ -55,20 +56,23 @@ class Cell:
 
     task: str
     method: str
-    steps: int
-    input_size: tuple[int, int] = (128, 128)
+    steps: int | None
+    input_size: tuple[int, int] | None = (128, 128)
     seed: int = 0
     variant: str = ""
     options: dict[str, Any] = field(default_factory=dict)
     weight_factor: float = 1.0
     junk: str | None = None
     estimator: str | None = None
+    minutes: float | None = None
     start_from: "Cell | None" = None
 
     @property
     def name(self) -> str:
         variant = "-".join("".join(c if c.isalnum() or c == "." else " " for c in self.variant).split())
-        return "_".join(filter(None, (self.task, self.method, variant, f"{self.steps}steps", f"seed{self.seed}")))
+        return "_".join(
+            filter(None, (self.task, self.method, variant, self.steps and f"{self.steps}steps", f"seed{self.seed}"))
+        )
 
     @property
     def timing(self) -> str:
@@ -93,6 +97,12 @@ def _recipe() -> Iterator[Cell]:
         yield from (full_length(task, method, seed) for task in HEADLINE_TASKS for method in ("supervised", "default"))
 
 
+def _staged() -> Iterator[Cell]:
+    yield from (Cell("flic", "default", None, None, seed) for seed in SEEDS)
+    yield Cell("flic", "default", None, None, variant="--minutes 2", minutes=2)
+    yield from (Cell(task, "default", None, None) for task in ("flic-frames", "mouse", "pranav"))
+
+
 def _gap() -> Iterator[Cell]:
     for seed in SEEDS:
         yield from (short("flic", "supervised", seed=seed), full_length("flic", "supervised", seed))
@@ -104,8 +114,7 @@ def _gap() -> Iterator[Cell]:
 def _going_on() -> Iterator[Cell]:
     earlier, fresh = full_length("flic", "default"), full_length("flic-400", "default")
     yield fresh
-    yield replace(fresh, steps=fresh.steps // 3)
-    yield replace(fresh, steps=fresh.steps // 3, variant="from 100 labels", start_from=earlier)
+    yield replace(fresh, steps=TASKS["flic-400"].steps // 3, variant="from 100 labels", start_from=earlier)
 
 
 def _methods() -> Iterator[Cell]:
@@ -176,6 +185,7 @@ def _estimators() -> Iterator[Cell]:
 
 TABLES = {
     "recipe": list(_recipe()),
+    "staged": list(_staged()),
     "methods": list(_methods()),
     "gap": list(_gap()),
     "going_on": list(_going_on()),

@@ -17,6 +17,8 @@ SURE = 0.5
 """The likelihood from which the model's word counts against a label."""
 _USUAL_SIDE, _CLEAR_SIDE = 0.7, 0.5
 """Sines: of the mean angle that shows a pair to have a usual side, and of one that is clearly on the other."""
+_A_VIEW_OF_ITS_OWN = 3
+"""So many subjects that turn the other way, also in the model's eyes, are seen from behind."""
 _MOST_LANDMARKS = 30
 
 Finding = tuple[int, str]
@@ -31,8 +33,8 @@ class Suspect:
     reasons: list[str]
 
 
-def find_suspects(pictures: Sequence[Matched], skeleton: Skeleton) -> list[Suspect]:
-    """Those with the most reasons first."""
+def find_suspects(pictures: Sequence[Matched], skeleton: Skeleton, overhead: bool = True) -> list[Suspect]:
+    """Those with the most reasons first. Only a camera that is not ``overhead`` sees subjects from behind."""
     subjects = [
         (picture.frame, picture.frame.instances[row], picture.predictions[column])
         for picture in pictures
@@ -48,12 +50,12 @@ def find_suspects(pictures: Sequence[Matched], skeleton: Skeleton) -> list[Suspe
     reasons = defaultdict(list)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)  # a keypoint without labels is NaN throughout
-        for place, reason in (*_swapped_sides(labels, sure, skeleton), *_misplaced(labels, sure, skeleton)):
+        for place, reason in (*_swapped_sides(labels, sure, skeleton, overhead), *_misplaced(labels, sure, skeleton)):
             reasons[place].append(reason)
     return [Suspect(*subjects[place], reasons[place]) for place in sorted(reasons, key=lambda one: -len(reasons[one]))]
 
 
-def _swapped_sides(labels: np.ndarray, sure: np.ndarray, skeleton: Skeleton) -> Iterator[Finding]:
+def _swapped_sides(labels: np.ndarray, sure: np.ndarray, skeleton: Skeleton, overhead: bool) -> Iterator[Finding]:
     midpoints = (labels + labels[:, skeleton.flip_indices]) / 2
     landmarks = midpoints[:, :: math.ceil(labels.shape[1] / _MOST_LANDMARKS)]
     swapped = defaultdict(list)
@@ -62,6 +64,8 @@ def _swapped_sides(labels: np.ndarray, sure: np.ndarray, skeleton: Skeleton) -> 
         crossed = _lengths(labels[:, [right, left]] - sure[:, [left, right]]).sum(1)
         by_model = (crossed < as_labelled / 3) & (as_labelled > 3 * np.nanmedian(as_labelled))
         by_geometry = _on_unusual_side(labels[:, left] - labels[:, right], landmarks - midpoints[:, [left]])
+        if not overhead and (by_geometry & (as_labelled < crossed)).sum() >= _A_VIEW_OF_ITS_OWN:
+            by_geometry[:] = False
         for place in np.flatnonzero(by_model | by_geometry).tolist():
             swapped[place].append(f"{skeleton.names[left]} / {skeleton.names[right]}")
     return ((place, f"left and right may be swapped: {', '.join(pairs)}") for place, pairs in swapped.items())

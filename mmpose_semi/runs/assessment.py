@@ -12,6 +12,7 @@ from ..formats.sources import decoded
 from ..inference import Model
 from .models import open_model
 from .scoring import matched_pictures
+from .settings import derive_rotation
 from .stored_frames import stored_frames, stored_labels
 from .work_folder import WorkFolder
 
@@ -77,11 +78,11 @@ def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
     sample = replace(labels, images=[labels.images[pick] for pick in evenly(len(labels.images), LABELS_CHECKED)])
     checked = [*matched_pictures(model, sample, "Checking the labels"), *(validation.pictures if validation else ())]
 
+    suspects = find_suspects(checked, model.skeleton, overhead=derive_rotation(labels) == 180)
+
     pool = decoded(stored_frames(folder, "unlabeled"), "Rating unlabelled images", POOL_SAMPLE)
     rated = [frame.without_pixels() for frame in model.estimate(pool, uncertainty=True)]
-    return Assessment(
-        model.skeleton, validation, control, comparison, find_suspects(checked, model.skeleton), rated, models
-    )
+    return Assessment(model.skeleton, validation, control, comparison, suspects, rated, models)
 
 
 def _rate(model: Model, val: Labels | None, labels: Labels) -> Rating:

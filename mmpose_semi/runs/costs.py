@@ -13,7 +13,7 @@ from ..models import Supervised
 from ..models.config_files import without_pretrained
 from ..models.estimator import run_estimator
 
-REFERENCE_FLOPS, REFERENCE_UPDATE = 480e9, 1.8e-9
+REFERENCE_FLOPS, REFERENCE_UPDATE = 660e9, 1.3e-9
 """Of 2 cores with bfloat16: operations a second, and the seconds in which a parameter is updated and averaged."""
 _AROUND_PASSES = 1.15
 """Views, targets and logging."""

@@ -62,7 +62,7 @@ def derive_lengths(given: Given, estimator: Spec, input_size: tuple[int, int], c
     steps = options.steps or max(1, int(share * usual))
     if not (teaching := _teaching(given, counts, steps, tokens=196)):
         return Lengths(steps)
-    seconds = TEACHING_SECONDS * min(1, wanted_steps(instances) / MAX_STEPS) * steps / usual
+    seconds = TEACHING_SECONDS * min(1, wanted_steps(3 * instances) / MAX_STEPS) * steps / usual
     teacher = teacher_model(teaching, input_size, len(given.labels.skeleton.names))
     teaching = _fitted(teaching, seconds, Cost.counted(**teacher), Cost.counted(estimator, input_size), given, counts)
     return Lengths(steps, replace(teaching, student_steps=options.steps or teaching.student_steps))
@@ -105,15 +105,16 @@ def _teaching(given: Given, counts: Counts, steps: float, tokens: int) -> Teachi
     options = given.options
     if options.teacher == "none" or options.method != "default" or not counts.unlabeled:
         return None
+    share = counts.labeled / (counts.labeled + counts.unlabeled)
     run = WorkFolder.around(given.earlier.files.folder) if given.earlier else None
     before = run.record().teaching if run and run.teacher.model.checkpoint.exists() else None
     if run and before and options.teacher in ("auto", before.teacher):
-        return Teaching(before.teacher, before.tokens, earlier=str(run.teacher.model.checkpoint))
+        return Teaching(before.teacher, before.tokens, share, earlier=str(run.teacher.model.checkpoint))
     if options.teacher != "auto":
-        return Teaching(options.teacher, tokens)
+        return Teaching(options.teacher, tokens, share)
     if options.base or given.earlier or (options.steps and steps < FEWEST_STEPS_FOR_TEACHER):
         return None
-    return Teaching(TEACHER, tokens, scout_steps=_scout_steps(steps))
+    return Teaching(TEACHER, tokens, share, scout_steps=_scout_steps(steps))
 
 
 def _scout_steps(steps: float) -> int:
@@ -122,7 +123,9 @@ def _scout_steps(steps: float) -> int:
 
 def _fitted(teaching: Teaching, seconds: float, teacher: Cost, small: Cost, given: Given, counts: Counts) -> Teaching:
     passes = math.ceil(_passes(given) * counts.unlabeled / counts.pool_images - 0.25)
-    return teaching.within(seconds - teaching.scout_steps * small.step(8), teacher, small, counts.pool_images, passes)
+    return teaching.within(
+        seconds - teaching.scout_steps * small.step(8), teacher, small, counts.labeled, counts.pool_images, passes
+    )
 
 
 def _passes(given: Given) -> int:

@@ -17,12 +17,12 @@ from .costs import Cost
 
 TEACHER = "timm/vit_small_patch14_dinov2.lvd142m"
 TEACHER_LR, TEACHER_AREA = 2e-3, 192 * 192
-FIRST_BATCH, SECOND_BATCH, STUDENT_BATCH = (8, 0), (2, 6), (2, 10)
-"""Labelled and pseudo-labelled images in a step."""
+TEACHER_BATCH, STUDENT_BATCH = 8, 12
+FEWEST_IN_BATCH = 2
+"""Of each stream. Beyond that, labelled and pseudo-labelled images are drawn about equally often each."""
 SECOND_HARDER = [dict(type="RandomWarp", rotate=15, scale=0.15), dict(type="JointCutout", count=2)]
-STUDENT_HARDER: list[Spec] = []
-FIRST_STEPS = 300
-"""More would only learn the labels by heart."""
+FIRST_STEPS = 300, 700
+"""For 100 labels or fewer, and at most. More would only learn the labels by heart."""
 _SHARED = ("estimator", "input_size", "precision")
 
 
@@ -32,6 +32,7 @@ class Teaching:
 
     Attributes:
         teacher: A model of timm, whose transformer sees about ``tokens`` patches.
+        labeled_share: Of all instances.
         earlier: The weights of an earlier run's teacher, to go on from.
         scout_steps: 0 if the teacher is taken without asking a scout.
         second_steps: 0 if the time allows only one round.
@@ -41,6 +42,7 @@ class Teaching:
 
     teacher: str
     tokens: int
+    labeled_share: float
     earlier: str | None = None
     scout_steps: int = 0
     first_steps: int = 0
@@ -49,18 +51,17 @@ class Teaching:
     labeled: int = 0
     student_steps: int = 0
 
-    def within(self, seconds: float, teacher: Cost, student: Cost, pool: int, passes: int) -> "Teaching":
+    def within(self, seconds: float, teacher: Cost, student: Cost, labels: int, pool: int, passes: int) -> "Teaching":
         """With lengths that fit the time. Labelling one of the ``pool`` images takes so many forward passes."""
-        first_step, second_step = (teacher.step(sum(batch)) for batch in (FIRST_BATCH, SECOND_BATCH))
-        labelling = teacher.step(0, passes) - teacher.update
-        first = min(FIRST_STEPS, int(0.55 * seconds / first_step))
-        left = seconds - first * first_step
-        second = int(0.38 * left / second_step)
-        second *= second >= FIRST_STEPS / 2  # a shorter round would not earn its labelling back
+        step, labelling = teacher.step(TEACHER_BATCH), teacher.step(0, passes) - teacher.update
+        first = min(max(FIRST_STEPS[0], labels + 200), FIRST_STEPS[1], int(0.55 * seconds / step))
+        left = seconds - first * step
+        second = int(0.36 * left / step)
+        second *= second >= FIRST_STEPS[0] / 2  # a shorter round would not earn its labelling back
         first_labeled = min(pool, int(0.1 * left / labelling)) if second else 0
         labeled = min(pool, int((0.15 if second else 0.25) * left / labelling))
-        left -= second * second_step + (first_labeled + labeled) * labelling
-        student_steps = int(left / student.step(sum(STUDENT_BATCH)))
+        left -= second * step + (first_labeled + labeled) * labelling
+        student_steps = int(left / student.step(STUDENT_BATCH))
         rounds = replace(self, first_steps=max(1, first), first_labeled=first_labeled, second_steps=second)
         return replace(rounds, labeled=max(1, labeled), student_steps=max(1, student_steps))
 
@@ -98,7 +99,7 @@ def teacher_config(main: Config, teaching: Teaching, first: Path | None = None, 
     config.load_from, config.optim_wrapper.optimizer.lr = str(first) if first else teaching.earlier, TEACHER_LR
     config.val_cfg = config.val_dataloader = config.val_evaluator = None  # it would take as long as the training
     if labels:
-        _learn_from(config, labels, SECOND_HARDER, SECOND_BATCH)
+        _learn_from(config, labels, SECOND_HARDER, TEACHER_BATCH, teaching.labeled_share)
     set_length(config, teaching.second_steps if labels else teaching.first_steps)
     return plain_values(config)
 
@@ -106,7 +107,7 @@ def teacher_config(main: Config, teaching: Teaching, first: Path | None = None, 
 def student_config(main: Config, teaching: Teaching, scout: Path | None, labels: Path) -> Spec:
     config = Config(plain_values(main))
     validations = main.train_cfg.max_iters // main.train_cfg.val_interval
-    _learn_from(config, labels, STUDENT_HARDER, STUDENT_BATCH)
+    _learn_from(config, labels, [], STUDENT_BATCH, teaching.labeled_share)
     if scout:
         config.model.init_from = dict(student=str(scout))
     set_length(config, teaching.student_steps, validations)
@@ -117,7 +118,7 @@ def control_config(main: Config, teaching: Teaching | None) -> Spec:
     """The same network and steps, on the labels alone."""
     config = Config(plain_values(main))
     if config.train_dataloader.dataset.pop("pseudo_labels", None) and teaching:
-        _set_batch(config, (FIRST_BATCH[0],) * 2)  # of which the control takes the labelled half
+        _set_batch(config, 8, 8)  # as in the recipes, of which a control takes the labelled half
         set_length(config, main.train_cfg.max_iters + teaching.scout_steps)
     config.model = dict({key: main.model[key] for key in _SHARED if key in main.model}, type="Supervised")
     return plain_values(config)
@@ -129,14 +130,15 @@ def set_length(config: Config, steps: int, validations: int = 10) -> None:
     config.default_hooks.logger.interval = config.log_processor.window_size = max(1, min(50, steps // 20))
 
 
-def _learn_from(config: Config, labels: Path, harder: list[Spec], batch: tuple[int, int]) -> None:
+def _learn_from(config: Config, labels: Path, harder: list[Spec], batch: int, labeled_share: float) -> None:
     config.model = dict(
         {key: config.model[key] for key in _SHARED if key in config.model}, type="Taught", harder=harder
     )
     config.train_dataloader.dataset.pseudo_labels = str(labels)
-    _set_batch(config, batch)
+    labeled = min(max(round(labeled_share * batch), FEWEST_IN_BATCH), batch - FEWEST_IN_BATCH)
+    _set_batch(config, labeled, batch - labeled)
 
 
-def _set_batch(config: Config, batch: tuple[int, int]) -> None:
-    config.train_dataloader.batch_size = sum(batch)
-    config.train_dataloader.sampler.unlabeled_share = batch[1] / sum(batch)
+def _set_batch(config: Config, labeled: int, unlabeled: int) -> None:
+    config.train_dataloader.batch_size = labeled + unlabeled
+    config.train_dataloader.sampler.unlabeled_share = unlabeled / (labeled + unlabeled)

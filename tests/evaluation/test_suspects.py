@@ -18,7 +18,7 @@ def mice(count=30):
     return np.array([(MOUSE + random.normal(0, 2, (4, 2))) @ turn + 300 for turn in turns])
 
 
-def reasons(labels, predictions):
+def reasons(labels, predictions, overhead=True):
     pictures = [
         Matched(
             Frame(Path(), id=place, instances=[Instance(np.insert(truth, 2, 2, axis=1))]),
@@ -27,7 +27,7 @@ def reasons(labels, predictions):
         )
         for place, (truth, guess) in enumerate(zip(labels, predictions, strict=True))
     ]
-    return {suspect.frame.id: suspect.reasons for suspect in find_suspects(pictures, SKELETON)}
+    return {suspect.frame.id: suspect.reasons for suspect in find_suspects(pictures, SKELETON, overhead)}
 
 
 @pytest.mark.parametrize("learnt_by_heart", [False, True])
@@ -40,3 +40,9 @@ def test_swapped_sides_and_a_stray_point_are_found_and_nothing_else(learnt_by_he
         3: ["left and right may be swapped: leftear / rightear"],
         7: ["far from where it is expected: snout"],
     }
+
+
+def test_subjects_seen_from_behind_are_no_suspects_unless_the_camera_is_overhead():
+    labels = mice()
+    labels[:4] = labels[:4, [0, 2, 1, 3]]
+    assert len(reasons(labels, labels)) == 4 and reasons(labels, labels, overhead=False) == {}

@@ -13,10 +13,10 @@ TEACHER, STUDENT = Cost(0.02, 0.05, 0.04), Cost(0.003, 0.009, 0.02)
 @pytest.mark.parametrize("pool", [70, 4000, 150_000])
 @pytest.mark.parametrize("seconds", [60, 400, 1260, 9000])
 def test_the_stages_fill_their_time(seconds, pool):
-    plan = Teaching("name", 196).within(seconds, TEACHER, STUDENT, pool, passes=2)
-    spent = plan.first_steps * TEACHER.step(8) + plan.second_steps * TEACHER.step(sum(teaching.SECOND_BATCH))
+    plan = Teaching("name", 196, 0.1).within(seconds, TEACHER, STUDENT, 100, pool, passes=2)
+    spent = plan.first_steps * TEACHER.step(8) + plan.second_steps * TEACHER.step(teaching.TEACHER_BATCH)
     spent += (plan.first_labeled + plan.labeled) * (TEACHER.step(0, 2) - TEACHER.update)
-    spent += plan.student_steps * STUDENT.step(sum(teaching.STUDENT_BATCH))
+    spent += plan.student_steps * STUDENT.step(teaching.STUDENT_BATCH)
     assert (
         seconds - 1 < spent <= seconds
         and 0 < plan.labeled <= pool

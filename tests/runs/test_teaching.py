@@ -29,7 +29,7 @@ def small_teacher(monkeypatch):
         return estimator
 
     def few_steps(self, *arguments):
-        return Teaching(self.teacher, 16, self.earlier, self.scout_steps, 2, 9, 2, 11, 6)
+        return Teaching(self.teacher, 16, self.labeled_share, self.earlier, self.scout_steps, 2, 9, 2, 11, 6)
 
     monkeypatch.setattr(teaching, "timm_estimator", untrained)
     monkeypatch.setattr(teaching, "TEACHER_AREA", 64 * 64)

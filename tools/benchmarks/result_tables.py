@@ -86,12 +86,34 @@ def weights() -> str:
     return markdown_table(("Task", "Method", *(f"x{factor:g}" for factor in WEIGHT_FACTORS)), body)
 
 
+def _staged_figures(row: Row) -> tuple[str, str]:
+    """Of the export, and with `--accurate`."""
+    return row.figure(), row.figure("teacher") if row.scores("teacher") or not row.results else "the same"
+
+
+def staged() -> str:
+    header = "Task", "Export (px)", "`--accurate` (px)", "The teacher on the labels alone (px)", "Core-minutes", "Seeds"
+    body = [
+        (
+            f"{row.cell.task} {row.cell.variant}".strip(),
+            *_staged_figures(row),
+            row.figure("teacher_on_labels") if row.scores("teacher_on_labels") else "",
+            row.logged("core_minutes", ".0f"),
+            len(row.results),
+        )
+        for row in rows_of("staged")
+    ]
+    return markdown_table(header, body)
+
+
 def headline() -> str:
-    rows, body = _by_method(rows_of("recipe")), []
+    rows, defaults, body = _by_method(rows_of("recipe")), _by_method(rows_of("staged")), []
     for task, title in HEADLINE_TASKS.items():
-        (control,), (ours,) = rows[task, "supervised"], rows[task, "default"]
-        body.append((title, control.figure(), ours.figure(), f"{ours.minutes:.0f}"))
-    return markdown_table(("Task", "Labels alone (px)", "`default` (px)", "Minutes on 2 cores"), body)
+        (control,), (plain,), default = rows[task, "supervised"], rows[task, "default"], defaults[task, "default"][0]
+        large_control = default.figure("teacher_on_labels") if default.scores("teacher_on_labels") else ""
+        body.append((title, control.figure(), large_control, plain.figure(), *_staged_figures(default)))
+    header = "Task", "ResNet-18, labels alone", "DINOv2, labels alone", "`--teacher none`", "Default", "`--accurate`"
+    return markdown_table(header, body)
 
 
 def plot(path: Path) -> None:
@@ -103,19 +125,28 @@ def plot(path: Path) -> None:
     tuned = [best_on_validation(rows) for (task, _), rows in _by_method(rows_of("methods")).items() if task == "flic"]
     for (task, method), rows in _by_method([*rows_of("race"), *rows_of("gap"), *tuned]).items():
         points = sorted({(row.minutes, mean(row.scores())) for row in rows if row.results})
-        label = method + {"flic-400": ", 400 labels", "flic-all": ", 3,694 labels"}.get(task, "")
+        label = method.replace("default", "--teacher none") + {
+            "flic-400": ", 400 labels",
+            "flic-all": ", 3,694 labels",
+        }.get(task, "")
         style = dict(color="black", linewidth=2.5) if method == "default" else {}
         if method == "supervised":
             style = dict(color="grey", linestyle="--", marker={"flic-400": "^", "flic-all": "v"}.get(task, "o"))
         axes.plot(*zip(*points, strict=True), **{"marker": "o", "markersize": 4, "label": label, **style})
-    axes.set(title="FLIC people, 100 labels", xlim=0, ylim=(4.5, 12))
+    runs = [row for row in rows_of("staged") if row.cell.task == "flic" and row.results]
+    minutes = [mean(result["core_minutes"] / 2 for result in row.results) for row in runs]
+    for split, label, marker in (("test", "default", "s"), ("teacher", "default, --accurate", "*")):
+        axes.plot(minutes, [mean(row.scores(split)) for row in runs], color="crimson", marker=marker, label=label)
+    if alone := runs and runs[0].scores("teacher_on_labels"):
+        axes.axhline(mean(alone), color="grey", linestyle=":", label="DINOv2, labels alone")
+    axes.set(title="FLIC people, 100 labels", xlim=0, ylim=(4, 12))
     figure.legend(frameon=False, fontsize=8, loc="outside right center")
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)
 
 
 def write_docs() -> None:
-    blocks = {name: table(name) for name in TABLES} | {"weights": weights(), "headline": headline()}
+    blocks = {name: table(name) for name in TABLES} | dict(weights=weights(), headline=headline(), staged=staged())
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         text = page.read_text()
         filled = re.sub(

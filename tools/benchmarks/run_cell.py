@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import time
 from pathlib import Path
 from typing import Any
 
@@ -37,17 +38,22 @@ def run_cell(cell: Cell, cells_dir: Path) -> dict[str, Any]:
     if cell.start_from:
         mmpose_semi.train(**train_arguments(cell.start_from, cells_dir))
     arguments = train_arguments(cell, cells_dir)
+    is_new, began, spent = not arguments["work_dir"].exists(), time.perf_counter(), time.process_time()
     mmpose_semi.train(**arguments)
-    return result_of(cell, arguments["work_dir"])
+    times = dict(minutes=(time.perf_counter() - began) / 60, core_minutes=(time.process_time() - spent) / 60)
+    return result_of(cell, arguments["work_dir"]) | (times if is_new else {})
 
 
 def result_of(cell: Cell, run: Path) -> dict[str, Any]:
     curves, result = read_curves(WorkFolder(run)), dict[str, Any](hardware=hardware())
     result |= {key: curves[key][max(curves[key])] for key in ("accepted", "pseudo_error") if curves[key]}
-    for split, file in _files(cell).items():
-        if split in ("val", "test") and file:
-            scores = mmpose_semi.evaluate(run, file, precision="float32").overall
-            result[split] = dict(error=scores.error, pck=scores.pck)
+    files, folder = _files(cell), WorkFolder(run)
+    scored = dict(val=(folder, files["val"]), test=(folder, files["test"]))
+    scored |= dict(teacher=(folder.teacher, files["test"]), teacher_on_labels=(folder.first_teacher, files["test"]))
+    for name, (stage, file) in scored.items():
+        if file and stage.has_weights:
+            scores = mmpose_semi.evaluate(stage.path, file).overall
+            result[name] = dict(error=scores.error, pck=scores.pck)
     return result
 
 
@@ -62,6 +68,8 @@ def train_arguments(cell: Cell, cells_dir: Path) -> dict[str, Any]:
         val=files["val"],
         val_share=0,
         steps=cell.steps,
+        minutes=cell.minutes,
+        teacher="none" if cell.steps else "auto",
         seed=cell.seed,
         input_size=cell.input_size,
         base=cell.estimator and _untrained(cell.estimator, home),
@@ -100,7 +108,7 @@ def _files(cell: Cell) -> dict[str, Any]:
 def _cfg_options(cell: Cell) -> dict[str, Any]:
     data, options = _data_set(cell), dict(cell.options)
     pipeline, truth = plain_values(data.labeled_pipeline), plain_values(data.train_dataloader.dataset.truth)
-    if truth and cell.method not in ("stock", "supervised"):  # to log the pseudo-labels' error
+    if truth and cell.steps and cell.method not in ("stock", "supervised"):  # to log the pseudo-labels' error
         options[f"{_STREAMS}.truth"] = dict(truth, data_root=str(Path(data.data_root).absolute()))
     if occluder := options.pop("labeled_occlusion", None):
         options[f"{_STREAMS}.labeled.pipeline"] = [*pipeline, dict(type=occluder)]
