@@ -119,6 +119,9 @@ def read_coco(path: Path, document: Entry, images: PathLike | None = None) -> La
         problems += [
             Problem(path, "", f"annotations {kind} are left out: {count}.") for kind, count in left_out.items() if count
         ]
+        points = np.reshape([one.keypoints for draft in drafts.values() for one in draft.instances], (-1, 3))
+        if blank := ((points[:, 2] > 0) & ~np.isfinite(points).all(1)).sum():
+            problems.append(Problem(path, "", f"visible points whose x or y is not a number are left out: {blank}."))
         scoring = _scoring(document, len(skeleton.names))
     schema = dict(categories=document["categories"], category=categories[0]["id"])
     labels = replace(assemble(path, "coco", skeleton, list(drafts.values()), problems, schema), scoring=scoring)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -52,6 +52,11 @@ def group_marks(
     source: Path, images: Sequence[Marked], problems: list[Problem], order: Sequence[str] = ()
 ) -> list[str]:
     """Fills the drafts, and returns the keypoints' names: in this order, else as the fullest subject has them."""
+    spellings = {name.casefold(): name for name in reversed(order)}
+    for image in images:  # names are typed anew for each image
+        for place, mark in image.points.items():
+            if (name := spellings.setdefault(mark.name.casefold(), mark.name)) != mark.name:
+                image.marks[place] = replace(mark, name=name)
     if landmarks := _landmarks(images):
         problems.append(Problem(source, "", f"points that belong to no subject are left out: {some_of(landmarks)}."))
     grouped = [(image.draft, list(_subjects(image, landmarks, problems))) for image in images]

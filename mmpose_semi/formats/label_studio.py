@@ -14,7 +14,7 @@ import numpy as np
 from ..data import Box, Frame, Labels, Problem, Skeleton
 from ..errors import Fault
 from .assemble import Draft, assemble, leaving_out
-from .fields import Entry, list_of, number_of, text_of, value_of
+from .fields import Entry, list_of, number_of, shown, text_of, value_of
 from .files import PathLike, expecting, write_text
 from .grouping import Mark, Marked, group_marks
 from .images import IMAGE_SUFFIXES
@@ -22,6 +22,7 @@ from .locate import image_roots, locate_images
 
 _UPLOAD_PREFIX = re.compile(r"(^|/)[0-9a-f]{8}-(?=[^/]+$)")
 _POINT, _BOXES = "keypointlabels", ("rectanglelabels", "rectangle")
+_NOT_SHAPES = ("relation", "choices", "textarea", "rating", "number", "taxonomy", "labels")
 
 
 def read_label_studio(path: Path, tasks: list[Entry], images: PathLike | None = None) -> Labels:
@@ -73,14 +74,16 @@ def _regions(task: Entry, draft: Draft, problems: list[Problem]) -> list[Entry]:
 
 def _marks(regions: list[Entry], draft: Draft, schema: Entry, problems: list[Problem]) -> Iterator[Mark]:
     entries = [region for region in regions if isinstance(region, dict)]
-    boxes = {str(region.get("id")) for region in entries if region.get("type") in _BOXES}
-    ends = [(str(one.get("from_id")), str(one.get("to_id"))) for one in entries if one.get("type") == "relation"]
+    boxes = {str(region.get("id")) for region in entries if _kind(region) in _BOXES}
+    ends = [(str(one.get("from_id")), str(one.get("to_id"))) for one in entries if _kind(one) == "relation"]
     related = {point: box for pair in ends for point, box in (pair, pair[::-1]) if box in boxes}
     for place, region in enumerate(regions, 1):
         with leaving_out(problems, draft.file, f"{draft.row}, region {place}"):
-            kind, own = text_of(region, "type"), text_of(region, "id", f"region {place}")
-            if kind != _POINT and kind not in _BOXES:
+            kind, own = _kind(region), text_of(region, "id", f"region {place}")
+            if kind in _NOT_SHAPES:
                 continue
+            if kind != _POINT and kind not in _BOXES:
+                raise Fault(f"its 'type' is {shown(kind)}, and only keypoints and rectangles are read")
             value = value_of(region, "value")
             x, y = number_of(value, "x") / 100, number_of(value, "y") / 100
             if width := int(number_of(region, "original_width", 0)):
@@ -95,6 +98,10 @@ def _marks(regions: list[Entry], draft: Draft, schema: Entry, problems: list[Pro
                 box = Box(x, y, number_of(value, "width") / 100, number_of(value, "height") / 100)
                 schema["box"] = dict(controls, type=kind, labels=list_of(value, _BOXES[0], []))
                 yield Mark(box=_upright(box, number_of(value, "rotation", 0), draft.stated_size), group=own)
+
+
+def _kind(region: Entry) -> str:
+    return str(value_of(region, "type", "")).strip().lower()
 
 
 def _upright(box: Box, degrees: float, size: tuple[int, int] | None) -> Box:

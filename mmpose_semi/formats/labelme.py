@@ -61,7 +61,7 @@ def _image(file: Path, document: Entry, images: PathLike | None, frames_dir: Pat
 
 def _mark(shape: Entry) -> Mark:
     kind, name, xy = (
-        text_of(shape, "shape_type", "polygon").lower(),
+        text_of(shape, "shape_type", "polygon").strip().lower(),
         text_of(shape, "label").strip(),
         numbers_of(shape, "points"),
     )

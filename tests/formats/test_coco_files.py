@@ -119,6 +119,7 @@ def test_keys_in_any_letter_case(tmp_path):
         (dict(keypoints=[10**400] * 9), "where a list of numbers is needed"),
         (dict(image_id=None), "'image_id' is missing"),
         (dict(image_id=[1]), "'image_id' is [1], where a number is needed"),
+        (dict(keypoints=[None, 5, 2] + [0] * 6), "x or y is not a number are left out: 1"),
         (dict(iscrowd=1), "annotations of crowds are left out: 1"),
         (dict(keypoints=[0, 0, 2, -1, -1, 2, 0, 0, 0]), "2 points at 0, 0 or -1, -1 are placeholders"),
     ],

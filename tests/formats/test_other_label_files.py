@@ -130,7 +130,9 @@ def test_labelme_groups_and_embedded_pictures(tmp_path):
     ]
     polygon = dict(label="cage", points=[[1, 1], [2, 2], [3, 1]], shape_type="polygon")
     save(tmp_path / "set/a.json", dict(shapes=[*shapes, polygon], imagePath="..\\a.png"))
-    save(tmp_path / "set/b.json", dict(shapes=shapes[:1], imagePath="gone.png", imageData=picture))
+    save(
+        tmp_path / "set/b.json", dict(shapes=[shapes[0] | dict(label="Nose ")], imagePath="gone.png", imageData=picture)
+    )
     save(tmp_path / "set/c.json", "{")
     labels = read_labels(tmp_path / "set", frames_dir=tmp_path / "frames")
     assert [one.xy[:, 0].tolist() for one in labels.instances] == [[5, 15], [25, 35], [5, 0]]
