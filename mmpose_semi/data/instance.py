@@ -1,4 +1,5 @@
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -64,6 +65,11 @@ class Instance:
     def score(self) -> float:
         """How sure a prediction is as a whole."""
         return self.box_score * (1.0 if self.scores is None else float(np.nan_to_num(self.scores).mean()))
+
+    def in_order(self, order: Sequence[int]) -> "Instance":
+        rows = list(order)
+        scores, uncertainty = (None if values is None else values[rows] for values in (self.scores, self.uncertainty))
+        return replace(self, keypoints=self.keypoints[rows], scores=scores, uncertainty=uncertainty)
 
     def usable_box(self, image_size: tuple[int, int]) -> Box:
         """The given box or else one around the keypoints, with some extent inside an image of this size."""

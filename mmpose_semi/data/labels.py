@@ -74,20 +74,23 @@ class Labels:
         return any(len(image.instances) + image.other_subjects > 1 for image in self.images)
 
     def in_order_of(self, skeleton: Skeleton, source: object, owner: object) -> "Labels":
-        """These labels, read from `source`, with the keypoints of `owner`'s skeleton. They are matched by name."""
+        """These labels, read from `source`, with the keypoints' names and order of `owner`, matched by name."""
         order = _order(self.skeleton.names, skeleton.names)
         if order is None:
             raise UserError(
                 f"{source}: its keypoints ({', '.join(self.skeleton.names)}) differ from those of {owner} "
                 f"({', '.join(skeleton.names)}). Name them alike."
             )
-        images = [
-            replace(image, instances=[replace(one, keypoints=one.keypoints[order]) for one in image.instances])
-            for image in self.images
-        ]
-        pair = self.scoring.reference
-        scoring = replace(self.scoring, reference=pair and (order.index(pair[0]), order.index(pair[1])))
-        return replace(self, skeleton=skeleton, images=images, scoring=scoring)
+        reordered = self.in_order(order)
+        return replace(reordered, skeleton=replace(reordered.skeleton, names=skeleton.names))
+
+    def in_order(self, order: Sequence[int]) -> "Labels":
+        """With the keypoints at these places first to last. The schema notes the way back to the project's order."""
+        images = [replace(image, instances=[one.in_order(order) for one in image.instances]) for image in self.images]
+        pair, back = self.scoring.reference, sorted(range(len(order)), key=order.__getitem__)
+        scoring = replace(self.scoring, reference=pair and (back[pair[0]], back[pair[1]]))
+        schema = self.schema | dict(project_order=back)
+        return replace(self, skeleton=self.skeleton.in_order(order), images=images, scoring=scoring, schema=schema)
 
 
 def _order(names: Sequence[str], wanted: Sequence[str]) -> list[int] | None:

@@ -69,6 +69,13 @@ class Skeleton:
             indices[left], indices[right] = right, left
         return indices
 
+    def in_order(self, order: Sequence[int]) -> "Skeleton":
+        """With the keypoints at these places first to last."""
+        place = {old: new for new, old in enumerate(order)}
+        links, pairs = (tuple((place[a], place[b]) for a, b in ends) for ends in (self.links, self.flip_pairs))
+        names, sigmas = tuple(self.names[old] for old in order), tuple(self.sigmas[old] for old in order)
+        return Skeleton(names, links, pairs, sigmas, self.mirror, self.mirror_doubt)
+
     @property
     def colors(self) -> list[list[int]]:
         """A distinct RGB colour for each keypoint."""

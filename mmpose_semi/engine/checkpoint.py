@@ -7,7 +7,7 @@ from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 from mmpose.registry import HOOKS
 
-from ..compat.private import is_resuming
+from ..compat.private import is_resuming, steps_per_update
 from ..errors import UserError
 from ..formats.files import PARTIAL_PREFIX, atomic_path
 from ..models.config_files import plain_values
@@ -48,6 +48,17 @@ class SafeCheckpointHook(CheckpointHook):
 
     def _save_checkpoint(self, runner: Runner) -> None:
         self.due = True
+
+    def _save_checkpoint_with_step(self, runner: Runner, step: int, meta: dict[str, Any]) -> None:
+        """mmengine saves again after a best score, to record it. Its own way deletes the last checkpoint first."""
+        if step % steps_per_update(runner) == 0:
+            self._save(runner, step)
+
+    def after_train(self, runner: Runner) -> None:
+        """A hook, such as ``EarlyStoppingHook``, may have ended the run between two checkpoints."""
+        if runner.train_loop.stop_training and self.last_ckpt != self._path(runner.iter):
+            self._save(runner, runner.iter)
+        super().after_train(runner)
 
     def after_train_iter(self, runner: Runner, *arguments: Any, **options: Any) -> None:
         super().after_train_iter(runner, *arguments, **options)

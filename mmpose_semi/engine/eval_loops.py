@@ -9,18 +9,24 @@ from mmpose.evaluation import CocoMetric
 from mmpose.registry import LOOPS
 
 from ..datasets.pipelines import Spec, evaluation_pipeline, type_name
+from ..errors import UserError
 from .feeder import leave_signals_to_parent
+from .notices import warn
 from .teacher_hook import unwrapped
 
 
-def _with_pipeline(runner: Runner, dataloader: Any) -> Any:
+def _name_damaged(error: UserError) -> None:
+    warn(f"validating without {error}")
+
+
+def _with_pipeline(runner: Runner, dataloader: Any, **loading: Any) -> Any:
     if not isinstance(dataloader, dict):
         return dataloader
     method, dataset = unwrapped(runner), dataloader["dataset"]
     pipeline = evaluation_pipeline(dataset.get("pipeline", ()), method.configs[method.headline]["head"]["decoder"])
     streams = (runner.cfg.get("train_dataloader") or {}).get("dataset", {})
     if pipeline[0].keys() == {"type"} and type_name(pipeline[0]) == "LoadImage":
-        pipeline[0] = dict(type="LoadPicture", bits=streams.get("bits", 0))
+        pipeline[0] = dict(type="LoadPicture", bits=streams.get("bits", 0), **loading)
     # A worker that outlives its loop would have to obey SIGTERM when Python exits.
     workers = dict(worker_init_fn=dict(type=leave_signals_to_parent), persistent_workers=False)
     return {**dataloader, **workers, "dataset": {**dataset, "pipeline": pipeline}}
@@ -31,7 +37,7 @@ class SemiValLoop(ValLoop):
     """Scores each of a method's networks by name, in one pass over the data. Unnamed scores are the headline's."""
 
     def __init__(self, runner: Runner, dataloader: Spec, evaluator: Any) -> None:
-        super().__init__(runner, _with_pipeline(runner, dataloader), evaluator)
+        super().__init__(runner, _with_pipeline(runner, dataloader, on_damage=_name_damaged), evaluator)
 
     @torch.no_grad()
     def run(self) -> dict[str, Any]:

@@ -35,6 +35,8 @@ def write_suggestions(frames: Iterable[Frame], project: Labels, folder: PathLike
     labels = replace(project, images=[_saved(frame, image_folder, format) for frame in frames])
     if not labels.images:
         raise UserError(f"{folder}: there are no frames left to suggest. Add unlabelled images or videos.")
+    if order := project.schema.get("project_order"):
+        labels = labels.in_order(order)
     if format == "deeplabcut":
         first, *others = write_machine_labels(labels)
         return first.parents[1] if others else first

@@ -45,7 +45,7 @@ class Given:
         val = None
         if options.val:
             val = usable_labels(read_labels(options.val, options.images, frames_dir / "val_frames"), bits)
-            val = val.in_order_of(labels.skeleton, options.val, options.labels)
+            val = replace(val.in_order_of(labels.skeleton, options.val, options.labels), skeleton=labels.skeleton)
         return cls(options, labels, val, sources.expecting(bits), base, earlier, detector, bits)
 
 

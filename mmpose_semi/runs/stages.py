@@ -1,5 +1,6 @@
 """A run is a list of stages. Each trains an ordinary config from its last checkpoint, and ends in a model."""
 
+import gc
 import logging
 import uuid
 from collections.abc import Callable
@@ -44,6 +45,7 @@ class Stage:
         config = read_config(folder.config)
         if max(folder.checkpoints(), default=0) < _last_step(config):
             self._train(config, device)
+            gc.collect()  # a runner refers to itself, and holds the decoded data
         if not (checkpoints := folder.checkpoints()):
             raise UserError(f"{folder.config}: saves no checkpoint, so there is no model. Keep its checkpoint hook.")
         write_export(folder.config, checkpoints[max(checkpoints)], folder.model, onnx=folder.model.onnx.exists())

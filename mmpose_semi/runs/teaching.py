@@ -12,7 +12,7 @@ from mmengine import Config
 
 from ..bundled import configs_folder
 from ..datasets.pipelines import Spec
-from ..models.config_files import plain_values, read_config
+from ..models.config_files import plain_values, read_config, without_pretrained
 from .costs import Cost
 
 TEACHER = "timm/vit_small_patch14_dinov2.lvd142m"
@@ -97,6 +97,8 @@ def teacher_config(main: Config, teaching: Teaching, first: Path | None = None, 
     own = teacher_model(teaching, main.model.input_size, main.model.estimator.head.out_channels)
     config.model = dict(own, type="Supervised", precision=main.model.get("precision", "auto"))
     config.load_from, config.optim_wrapper.optimizer.lr = str(first) if first else teaching.earlier, TEACHER_LR
+    if config.load_from:
+        config.model.estimator = without_pretrained(config.model.estimator)
     config.val_cfg = config.val_dataloader = config.val_evaluator = None  # it would take as long as the training
     if labels:
         _learn_from(config, labels, SECOND_HARDER, TEACHER_BATCH, teaching.labeled_share)

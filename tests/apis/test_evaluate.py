@@ -39,7 +39,9 @@ def test_any_format_and_keypoint_order_give_the_same(project, run, tmp_path):
     labels = read_labels(project / "annotations/labeled.json")
     reordered = labels.in_order_of(Skeleton.from_names(labels.skeleton.names[::-1]), "", "")
     frames = [image.with_pixels(read_image(image.path)) for image in reordered.images]
-    table = write_suggestions(frames, replace(reordered, format="deeplabcut"), tmp_path).with_name("machinelabels.csv")
+    table = write_suggestions(frames, replace(reordered, format="deeplabcut", schema={}), tmp_path).with_name(
+        "machinelabels.csv"
+    )
     first, second = (mmpose_semi.evaluate(run, path).overall for path in (project / "annotations/labeled.json", table))
     assert (first.error, first.pck) == pytest.approx((second.error, second.pck))
     table.write_text(table.read_text().replace("pelvis", "tail"))

@@ -15,6 +15,8 @@ from support import (
     checkpoint_tensors,
     edited_copy,
     finish,
+    log_of,
+    scalar,
     start_training,
     tiny_config,
     train,
@@ -113,3 +115,29 @@ def test_save_best_follows_the_headline(figures, tmp_path):
     train(tiny_config("dual", figures, tmp_path, train_cfg__val_interval=2, **best))
     (path,) = tmp_path.glob("best_*.pth")
     assert torch.load(path, weights_only=True)["meta"]["mmpose_semi"]["headline"] == "a"
+
+
+def test_save_best_beside_one_kept_checkpoint(figures, tmp_path):
+    hook = dict(type="SafeCheckpointHook", interval=2, max_keep_ckpts=1, save_best="pose/error", rule="less")
+    train(tiny_config("cons", figures, tmp_path, steps=7, train_cfg__val_interval=3, default_hooks__checkpoint=hook))
+    assert sorted(path.name[:6] for path in tmp_path.glob("*.pth")) == ["best_p", "iter_7"]
+
+
+def test_early_stopping_saves(figures, tmp_path):
+    stop = dict(type="EarlyStoppingHook", monitor="pose/error", rule="less", stopping_threshold=1e9)
+    train(tiny_config("cons", figures, tmp_path, steps=9, train_cfg__val_interval=3, custom_hooks=[stop]))
+    assert torch.load(tmp_path / "iter_3.pth")["meta"]["iter"] == 3
+
+
+def test_a_damaged_validation_image_is_named_and_has_no_error(figures, tmp_path):
+    data = shutil.copytree(figures, tmp_path / "data")
+    (data / "images/val_6.jpg").write_text("damaged")
+    damaged = train(tiny_config("cons", data, tmp_path / "a"))
+    edited_copy(
+        data / "annotations/val.json",
+        data / "annotations/val.json",
+        lambda d: (d["images"].pop(), d["annotations"].pop()),
+    )
+    without = train(tiny_config("cons", data, tmp_path / "b"))
+    assert "val_6.jpg: not an image" in log_of(damaged)
+    assert scalar(damaged, "val/pose/error") == pytest.approx(scalar(without, "val/pose/error"), rel=1e-3)

@@ -261,3 +261,10 @@ def test_mismatches_fail_before_the_first_step(figures, tmp_path):
         with pytest.raises(UserError, match=cause):
             train(tiny_config("dual", figures, tmp_path, **options))
     assert not list(tmp_path.glob("*.pth"))
+
+
+def test_multiaugs_uses_or_refuses_each_setting(figures, tmp_path):
+    runner, batch = ready(tiny_config("multiaugs", figures, tmp_path, model__single=True, model__min_confidence=99))
+    assert runner.model.backward_step(batch, torch.ones(()))[0]["unlabeled_a"] == 0
+    with pytest.raises(UserError, match="model.paths"):
+        ready(tiny_config("multiaugs", figures, tmp_path, model__occlusion=dict(type="SSCO")))

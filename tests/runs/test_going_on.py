@@ -8,6 +8,7 @@ from support import edited_copy, prepared
 
 import mmpose_semi
 from mmpose_semi.errors import UserError
+from mmpose_semi.formats.labels import read_labels
 
 
 def test_it_starts_from_the_earlier_model_in_a_third_of_the_steps(project, run, tmp_path):
@@ -27,10 +28,18 @@ def test_it_starts_from_the_earlier_model_in_a_third_of_the_steps(project, run, 
 
     reordered = dict(labels=edited_copy(labels, tmp_path / "reversed.json", reverse), images=project / "images")
     still = {"optim_wrapper.optimizer.lr": 0.0}
-    result = mmpose_semi.train(**reordered, work_dir=tmp_path / "w", start_from=run, steps=1, cfg_options=still)
+    result = mmpose_semi.train(
+        **reordered, work_dir=tmp_path / "w", start_from=run, steps=1, cfg_options=still, unlabeled=project / "clip.mp4"
+    )
     earlier, later = (torch.load(path)["state_dict"] for path in (run / "export/model.pth", result.model.checkpoint))
     assert all(torch.allclose(earlier[name], later[name]) for name in earlier if name.endswith("weight"))
     assert mmpose_semi.load(tmp_path / "w").skeleton.names == mmpose_semi.load(run).skeleton.names
+
+    # Suggestions are in the project's order again, whatever the model's is.
+    suggested = read_labels(mmpose_semi.suggest(tmp_path / "w", 1, tmp_path / "next"))
+    (expected,) = mmpose_semi.load(tmp_path / "w").predict(suggested.images[0].path)[0].instances
+    assert suggested.skeleton.names[-1] == "head"
+    np.testing.assert_allclose(suggested.instances[0].xy[::-1], expected.xy.clip(0.1, 95), atol=0.01)
 
 
 def test_it_keeps_the_earlier_framing(project, run, boxed_run, tmp_path):

@@ -4,6 +4,7 @@ from typing import Any
 from mmpose.registry import MODELS
 
 from ...datasets.pipelines import Spec
+from ...errors import UserError
 from ...structures import View
 from ..hard_view import HardViews, Occlusion
 from .dual import Dual, Lesson
@@ -35,6 +36,8 @@ class MultiAugs(Dual):
         hard_warp: Spec | None = None,
         **rest: Any,
     ) -> None:
+        if "occlusion" in rest:
+            raise UserError("MultiAugs takes its occluders from model.paths, not from model.occlusion")
         if single:
             self.students = ("a",)
         super().__init__(estimator, **{"labeled_weight": 1 / len(self.students), **rest})
@@ -42,6 +45,7 @@ class MultiAugs(Dual):
 
     def lessons(self, easy: View) -> Iterator[Lesson]:
         if len(self.students) == 1:
-            yield "a", self.believe("a", easy), None
+            own = self.believe("a", easy)
+            yield "a", own, None if self.min_confidence is None else own.pose(refine=False).weight > self.min_confidence
         else:
             yield from super().lessons(easy)
