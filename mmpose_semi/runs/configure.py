@@ -39,7 +39,7 @@ def configure(folder: WorkFolder, given: Given, plan: Plan) -> Spec:
     """It has no work_dir, so that running the config again cannot overwrite this run."""
     protocol = read_config(_PROTOCOL)
     config = Config({key: plain_values(value) for key, value in protocol.items() if key not in _HELPER_VARIABLES})
-    _set_model(config, given, plan, has_pool=folder.file_of("unlabeled").exists())
+    _set_model(config, given, plan, has_pool=folder.file_of("unlabeled").exists() and not plan.lengths.labels_alone)
     _set_data(config, folder, given, plan)
     config.randomness.seed = given.options.seed
     set_length(config, plan.lengths.steps, plan.lengths.validations)

@@ -24,7 +24,9 @@ TEACHING_SECONDS = 21 * 60
 GPU_FACTOR = 4
 """A GPU does this many times the work, and still takes less time."""
 FEWEST_STEPS_FOR_TEACHER = 1000
-"""A run that is given fewer is a trial, and should neither download nor wait for a teacher."""
+"""A small network that gets fewer ends worse for the time that its teacher took."""
+FEWEST_STEPS_FOR_POOL = 800
+"""In the time of fewer steps of the default recipe, the labels alone give the better model."""
 _START_AND_END, _EACH_STAGE = 9.0, 2.5
 """Seconds of importing and the report, and of building, saving and exporting a stage."""
 _MOST_VALIDATIONS, _VALIDATION_SHARE = 10, 0.03
@@ -42,11 +44,12 @@ class Counts:
 
 @dataclass(frozen=True)
 class Lengths:
-    """``steps`` are those of the run if it takes no teacher."""
+    """``steps`` are those of the run if it takes no teacher. With ``labels_alone``, there is no time for the pool."""
 
     steps: int
     teaching: Teaching | None = None
     validations: int = _MOST_VALIDATIONS
+    labels_alone: bool = False
 
 
 def derive_lengths(given: Given, estimator: Spec, input_size: tuple[int, int], counts: Counts, began: float) -> Lengths:
@@ -71,11 +74,8 @@ def derive_lengths(given: Given, estimator: Spec, input_size: tuple[int, int], c
 def _by_the_clock(
     given: Given, estimator: Spec, input_size: tuple[int, int], counts: Counts, began: float, device: torch.device
 ) -> Lengths:
-    small, passes, allowed = (
-        Cost.timed(estimator, input_size, device),
-        _passes(given),
-        60 * (given.options.minutes or 0),
-    )
+    options, passes = given.options, _passes(given)
+    small, allowed = Cost.timed(estimator, input_size, device), 60 * (options.minutes or 0)
     validating = small.step(0, 2 * passes * counts.val)
     validations = min(_MOST_VALIDATIONS, max(1, int(_VALIDATION_SHARE * allowed / validating)))
     reported = passes * (counts.val + min(counts.labeled, LABELS_CHECKED)) + (passes + 3) * min(
@@ -83,24 +83,31 @@ def _by_the_clock(
     )
     allowed -= _START_AND_END + _EACH_STAGE + validations * validating + small.step(0, reported)
 
-    teaching = _teaching(given, counts, math.inf, tokens_for(allowed / small.step(8)))
-    if teaching:
-        teacher = Cost.timed(**teacher_model(teaching, input_size, len(given.labels.skeleton.names)), device=device)
-    seconds = allowed - (time.perf_counter() - began)
-    if seconds <= 0:
-        least = given.options.minutes - seconds / 60 if given.options.minutes else 0
+    def seconds_left() -> float:
+        return allowed - (time.perf_counter() - began)
+
+    if seconds_left() <= 0:
+        least = (options.minutes or 0) - seconds_left() / 60
         raise UserError(f"--minutes: reading the data and writing the report alone take about {least:.1f}. Give more.")
-    if teaching and teaching.scout_steps:
-        seconds -= _EACH_STAGE + small.step(0, (passes + 3) * min(counts.unlabeled, DOUBT_SAMPLE))
-    steps = max(1, int(seconds / _step(small, given, counts)))
-    if teaching:
-        teaching = replace(teaching, scout_steps=teaching.scout_steps and _scout_steps(steps))
+    steps = max(1, int(seconds_left() / _step(small, given, counts)))
+    if teaching := _teaching(given, counts, steps, tokens_for(allowed / small.step(8))):
+        model = teacher_model(teaching, input_size, len(given.labels.skeleton.names))
+        teacher = Cost.timed(**model, device=device)
+        asking = _EACH_STAGE + small.step(0, (passes + 3) * min(counts.unlabeled, DOUBT_SAMPLE))
+        seconds = max(0, seconds_left() - asking * bool(teaching.scout_steps))
+        plain_steps = max(1, int(seconds / _step(small, given, counts)))
+        teaching = replace(teaching, scout_steps=teaching.scout_steps and _scout_steps(plain_steps))
         seconds -= 3 * _EACH_STAGE + teacher.step(0, passes * counts.val)
         teaching = _fitted(teaching, seconds, teacher, small, given, counts)
-    return Lengths(steps, teaching, validations)
+        if not teaching.scout_steps or teaching.scout_steps + teaching.student_steps >= FEWEST_STEPS_FOR_TEACHER:
+            return Lengths(plain_steps, teaching, validations)
+        steps = max(1, int(seconds_left() / _step(small, given, counts)))
+    if options.method == "default" and counts.unlabeled and not given.earlier and steps < FEWEST_STEPS_FOR_POOL:
+        return Lengths(max(1, int(seconds_left() / small.step(8))), validations=validations, labels_alone=True)
+    return Lengths(steps, validations=validations)
 
 
-def _teaching(given: Given, counts: Counts, steps: float, tokens: int) -> Teaching | None:
+def _teaching(given: Given, counts: Counts, steps: int, tokens: int) -> Teaching | None:
     """Without its lengths, but for the scout's."""
     options = given.options
     if options.teacher == "none" or options.method != "default" or not counts.unlabeled:
@@ -112,12 +119,12 @@ def _teaching(given: Given, counts: Counts, steps: float, tokens: int) -> Teachi
         return Teaching(before.teacher, before.tokens, share, earlier=str(run.teacher.model.checkpoint))
     if options.teacher != "auto":
         return Teaching(options.teacher, tokens, share)
-    if options.base or given.earlier or (options.steps and steps < FEWEST_STEPS_FOR_TEACHER):
+    if options.base or given.earlier or ((options.steps or options.minutes) and steps < FEWEST_STEPS_FOR_TEACHER):
         return None
     return Teaching(TEACHER, tokens, share, scout_steps=_scout_steps(steps))
 
 
-def _scout_steps(steps: float) -> int:
+def _scout_steps(steps: int) -> int:
     return max(1, int(min(START * steps, LONGEST_START)))
 
 

@@ -126,10 +126,14 @@ def _plan(given: Given, split: Split, pool: Pool, whole_frames: bool, began: flo
 def _summary(given: Given, split: Split, pool: Pool, plan: Plan) -> dict[str, str]:
     options, skeleton = given.options, given.labels.skeleton
     pairs = ", ".join(f"{skeleton.names[a]} / {skeleton.names[b]}" for a, b in skeleton.flip_pairs)
-    unused = not pool.instances and options.method != "supervised"
+    method = str(options.method)
+    if plan.lengths.labels_alone:
+        method = "supervised, as the time is too short for the unlabelled data to help"
+    elif not pool.instances and method != "supervised":
+        method = "supervised, as there is no unlabelled data"
     counts = len(split.train.instances), len(split.val.instances), pool.instances
     return {
-        "Method": "supervised, as there is no unlabelled data" if unused else str(options.method),
+        "Method": method,
         **({"From": str(options.start_from)} if options.start_from else {}),
         "Instances": "{} labelled, {} held out, {} unlabelled".format(*counts),
         "Keypoints": ", ".join(skeleton.names),

@@ -110,5 +110,12 @@ def test_minutes_set_the_steps_by_the_clock(project, tmp_path, monkeypatch):
     settings = options(project, steps=None)
     steps = [int(prepared(tmp_path / f"{n}", **settings, minutes=n).record().summary["Steps"]) for n in (1, 2)]
     assert 450 < steps[0] < 600 and steps[1] - steps[0] == pytest.approx(600, abs=1)  # a step takes 0.1 s
+    methods = [
+        Config.fromfile(
+            prepared(tmp_path / f"pool{n}", **settings, unlabeled=project / "clip.mp4", minutes=n).config
+        ).model.type
+        for n in (2, 4)
+    ]
+    assert methods == ["Supervised", "Default"]
     with pytest.raises(UserError, match="alone take about 0.2"):
         prepared(tmp_path / "short", **settings, minutes=0.1)

@@ -59,9 +59,13 @@ def _worst_keypoints(validation: Evaluation) -> str:
 def _whether_it_helped(folder: WorkFolder, assessment: Assessment) -> str:
     if assessment.comparison:
         return str(assessment.comparison)
-    if not folder.file_of("unlabeled").exists():
+    if not _used_pool(folder):
         return "This run used none."
     return "That takes a second run on the labels alone, which was not made." if assessment.validation else _NOT_KNOWN
+
+
+def _used_pool(folder: WorkFolder) -> bool:
+    return not folder.record().summary["Method"].startswith("supervised")
 
 
 def next_steps(folder: WorkFolder, assessment: Assessment) -> list[Advice]:
@@ -80,7 +84,7 @@ def next_steps(folder: WorkFolder, assessment: Assessment) -> list[Advice]:
         steps.append(
             Advice("Measure the error on labels that were not trained on.", f"mmpose-semi evaluate {run} --labels FILE")
         )
-    elif has_pool and not comparison:
+    elif _used_pool(folder) and not comparison:
         steps.append(Advice("To learn whether the unlabelled data helped, repeat the command with --resume --compare."))
     if has_pool:
         advice = "If the error is too high for your use, label more frames. This picks some, and fills them in."
