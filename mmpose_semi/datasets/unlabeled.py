@@ -4,9 +4,11 @@ from typing import Any
 
 from mmpose.registry import DATASETS
 
+from ..console import say
 from ..data import Box
 from ..errors import UserError
 from ..formats.boxes import read_boxes
+from ..formats.files import some_of
 from ..formats.folders import recordings_in
 from ..formats.images import image_size
 from .instances import Instances
@@ -43,9 +45,10 @@ class UnlabeledDataset:
             frames = [one for file, images in places.items() for one in read_boxes(file, images, min_score, listing)]
             boxed = [(frame.path, one.region(frame.size)) for frame in frames for one in frame.instances]
         elif data_root or data_prefix:
-            wholes = (
-                (path, Box(0, 0, *_size_if_readable(path))) for path, kind in recordings_in(folder) if kind == "image"
-            )
+            found = recordings_in(folder)
+            if videos := [path.name for path, kind in found if kind == "video"]:
+                say(f"{folder}: passed over {len(videos)} videos, which only 'train' samples: {some_of(videos)}.")
+            wholes = ((path, Box(0, 0, *_size_if_readable(path))) for path, kind in found if kind == "image")
             boxed = [(path, (*box.centre, box.width, box.height, 0)) for path, box in wholes]
         else:
             raise UserError("UnlabeledDataset needs an ann_file with boxes, or a folder of images as data_root")
