@@ -67,8 +67,8 @@ def _doubt(skeleton: Skeleton, xy: np.ndarray) -> str:
         is_one_sided = len(own) and max(np.mean(own > _OFF_MIDLINE), np.mean(own < -_OFF_MIDLINE)) >= _ONE_SIDED
         if is_one_sided and (is_alone or len(own) >= 2 * _ENOUGH_TO_SEE_MOTION):
             return f"'{name}' lies on one side of the body, and has no partner on the other"
-        if is_alone and not len(own):
-            return f"'{name}' is never labelled together with a pair, so its side is not known"
+        if is_alone and len(own) < _ENOUGH_TO_SEE_MOTION and not (len(own) and np.abs(own).max() < 2 * _OFF_MIDLINE):
+            return f"too few labels show that '{name}' lies on the midline"
         if is_alone and may_be_sided(name) and np.median(np.abs(own)) > 2 * _OFF_MIDLINE:
             return f"'{name}' may lie on one side of the body, and has no partner"
     return ""

@@ -19,7 +19,8 @@ def bits_used(pictures: Iterable[np.ndarray]) -> int:
         if pixels.dtype.itemsize == 1 or (pixels.dtype.kind == "f" and top < 2):
             break
         few = pixels[::7, ::7]
-        widened = pixels.dtype == np.uint16 and few.any() and not ((few % 257).any() and (few % 256).any())
+        # 8 bits that were stretched to 16 are multiples of 256 or 257, however dark.
+        widened = pixels.dtype == np.uint16 and top >= 2**12 and not ((few % 257).any() and (few % 256).any())
         bits = max(bits, 16 if widened else next((depth for depth in _DEPTHS if top < 2**depth), _DEPTHS[-1]))
     return bits
 

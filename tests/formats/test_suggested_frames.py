@@ -98,6 +98,8 @@ def test_deeplabcut_gets_machine_labels_that_count_once_refined(tmp_path, capsys
         path.with_name("CollectedData_me.h5"), key="df_with_missing"
     )
     assert [image.path.name for image in read_labels(tmp_path).images] == ["a.png", "img000009.png"]
+    write_suggestions([replace(frame(11, video=Path("w.avi")), instances=nose)], project, tmp_path)
+    assert [name[-6:-4] for *_, name in pd.read_hdf(path).index] == ["05", "11"]
 
 
 def test_sleap_gets_predictions_on_its_own_video_that_count_once_corrected(tmp_path):

@@ -64,6 +64,8 @@ def test_one_broken_video_among_three(tmp_path):
 
 
 def test_rotation_metadata_is_applied(tmp_path):
+    if not hasattr(av.VideoStream, "set_display_rotation"):
+        pytest.skip("this PyAV cannot write rotation metadata")
     path = make_video(tmp_path / "phone.mp4", 4, rotation=90)
     assert frame_size(path) == (32, 80)
     assert true_indices((index, np.rot90(image, -1)) for index, image in read_frames(path)) == [0, 1, 2, 3]

@@ -10,6 +10,7 @@ from support import edited_copy, names_of, options, prepared, read_json
 import mmpose_semi
 from mmpose_semi.datasets.keypoint_dataset import metainfo_of
 from mmpose_semi.formats.images import read_image, write_image
+from mmpose_semi.formats.labels import read_labels
 
 
 def test_12_bit_files_train_and_predict_as_their_8_bit_pictures(project, tmp_path):
@@ -79,3 +80,22 @@ def test_what_was_decided_about_mirroring_reaches_training(project, tmp_path, pa
     assert metainfo_of(str(folder.file_of("labeled")))["keypoint_info"][2]["swap"] == swap
     mmpose_semi.train(**options(project), work_dir=tmp_path, flip_pairs=pairs, resume=True)
     assert mmpose_semi.load(tmp_path).skeleton.mirror == bool(swap)
+
+
+def test_a_sleap_project_trains_resumes_and_gets_its_own_kind_of_suggestions(project, tmp_path):
+    sio = pytest.importorskip("sleap_io")
+    labels, video = read_labels(project / "annotations/unlabeled.json"), shutil.copy(project / "clip.mp4", tmp_path)
+    body, source = sio.Skeleton(list(labels.skeleton.names), symmetries=[(2, 3)], name="figure"), sio.Video(video)
+    frames = [sio.LabeledFrame(source, n, [sio.Instance.from_numpy(labels.instances[n].xy, body)]) for n in range(8)]
+    sio.save_slp(sio.Labels(frames), str(tmp_path / "a.slp"))
+    settings = options(project, labels=tmp_path / "a.slp", unlabeled=video, work_dir=tmp_path / "w")
+    assert mmpose_semi.train(**settings).error == mmpose_semi.train(**settings, resume=True).error
+    scores = mmpose_semi.evaluate(tmp_path / "w", tmp_path / "a.slp")
+    assert list(scores.videos) == [video] and scores.trained_on == len(names_of(tmp_path / "w", "labeled"))
+    suggested = sio.load_slp(str(mmpose_semi.suggest(tmp_path / "w", 9, tmp_path / "next")))
+    assert sorted(frame.frame_idx for frame in suggested) == [8, 9, 10, 11, 12]
+    assert (suggested.skeleton.name, suggested.skeleton.symmetry_inds, suggested.video.filename) == (
+        "figure",
+        [(2, 3)],
+        video,
+    )

@@ -47,12 +47,13 @@ class Table:
     problems: list[Problem] = field(default_factory=list)
 
     def agrees_with(self, other: "Table") -> bool:
-        mine, theirs = self._labeled_rows(), other._labeled_rows()
+        mine, theirs = self.labeled_rows(), other.labeled_rows()
         if sorted(self.columns) != sorted(other.columns) or mine.keys() != theirs.keys():
             return False
         return np.allclose(list(mine.values()), [theirs[name] for name in mine], rtol=0, atol=0.01, equal_nan=True)
 
-    def _labeled_rows(self) -> dict[str, np.ndarray]:
+    def labeled_rows(self) -> dict[str, np.ndarray]:
+        """By the image's own name, with the columns sorted."""
         values = self.values[:, sorted(range(len(self.columns)), key=self.columns.__getitem__)]
         rows = zip(self.images, values, np.isfinite(values).any(1), strict=True)
         return {name.replace("\\", "/").rpartition("/")[2]: row for name, row, is_labeled in rows if is_labeled}

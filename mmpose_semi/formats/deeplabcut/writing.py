@@ -24,10 +24,7 @@ def write_machine_labels(labels: Labels) -> list[Path]:
     for folder, images in by_folder.items():
         file = folder / f"machinelabels-iter{labels.schema.get('iteration', 0)}.h5"
         rows = {image.path.name: _cells(image, labels, ("x", "y", "likelihood")) for image in images}
-        if file.exists():  # its rows wait to be refined, too
-            earlier = read_hdf(file)
-            cells = (dict(zip(earlier.columns, row.tolist(), strict=True)) for row in earlier.values)
-            rows = dict(zip((Path(name.replace("\\", "/")).name for name in earlier.images), cells, strict=True)) | rows
+        rows = (_still_waiting(file) if file.exists() else {}) | rows
         columns = list(dict.fromkeys(column for cells in rows.values() for column in cells))
         table = [
             (("labeled-data", folder.name, name), _ordered(cells, columns)) for name, cells in sorted(rows.items())
@@ -39,6 +36,18 @@ def write_machine_labels(labels: Labels) -> list[Path]:
     if known and (new := [folder.name for folder in by_folder if folder.name not in known]):
         say(f"DeepLabCut trains only on videos in its config.yaml. Add these with add_new_videos: {some_of(new)}.")
     return files
+
+
+def _still_waiting(file: Path) -> dict[str, dict[Column, float]]:
+    """A row that has been refined must go, or refining again would put the prediction back."""
+    earlier, refined = read_hdf(file), set[str]()
+    for table in file.parent.glob("CollectedData*.h5"):
+        refined |= read_hdf(table).labeled_rows().keys()
+    columns = sorted(earlier.columns)
+    rows = {name: dict(zip(columns, row.tolist(), strict=True)) for name, row in earlier.labeled_rows().items()}
+    return {
+        name: {column: row[column] for column in earlier.columns} for name, row in rows.items() if name not in refined
+    }
 
 
 def write_lightning_pose(labels: Labels, path: Path) -> None:
