@@ -136,7 +136,8 @@ def plot(path: Path) -> None:
     runs = [row for row in rows_of("staged") if row.cell.task == "flic" and row.results]
     minutes = [mean(result["core_minutes"] / 2 for result in row.results) for row in runs]
     for split, label, marker in (("test", "default", "s"), ("teacher", "default, --accurate", "*")):
-        axes.plot(minutes, [mean(row.scores(split)) for row in runs], color="crimson", marker=marker, label=label)
+        errors = [mean(row.scores(split) or row.scores()) for row in runs]
+        axes.plot(minutes, errors, color="crimson", marker=marker, linestyle="", label=label)
     if alone := runs and runs[0].scores("teacher_on_labels"):
         axes.axhline(mean(alone), color="grey", linestyle=":", label="DINOv2, labels alone")
     axes.set(title="FLIC people, 100 labels", xlim=0, ylim=(4, 12))
