@@ -20,10 +20,16 @@ def stored() -> dict[str, dict[str, Any]]:
     return read_json(FILE) if FILE.exists() else {}
 
 
+def _commit() -> str:
+    """Marked if the code has changed since. The docs do not count, as each stored result changes them."""
+    head = subprocess.run(["git", "rev-parse", "--short", "HEAD"], cwd=ROOT, capture_output=True, text=True)
+    changes = subprocess.run(["git", "diff", "--quiet", "HEAD", "--", "mmpose_semi", "configs", "tools"], cwd=ROOT)
+    return head.stdout.strip() + ("-dirty" if changes.returncode else "")
+
+
 def store(name: str, result: dict[str, Any]) -> None:
-    commit = subprocess.run(["git", "describe", "--always", "--dirty"], cwd=ROOT, capture_output=True, text=True)
     rounded = json.loads(json.dumps(result), parse_float=lambda text: float(f"{float(text):.5g}"))
     with FileLock(Path(tempfile.gettempdir(), "mmpose_semi_results.lock")):  # several runners may share the work
-        entries = stored() | {name: {"commit": commit.stdout.strip(), **rounded}}
+        entries = stored() | {name: {"commit": _commit(), **rounded}}
         lines = (f"{json.dumps(key)}: {json.dumps(entries[key])}" for key in sorted(entries))
         write_text(FILE, "{\n" + ",\n".join(lines) + "\n}\n")
