@@ -39,6 +39,11 @@ class Box(NamedTuple):
         return self.x + self.width / 2, self.y + self.height / 2
 
     @property
+    def corners(self) -> list[list[float]]:
+        """Top left and bottom right."""
+        return [[self.x, self.y], [self.x + self.width, self.y + self.height]]
+
+    @property
     def area(self) -> float:
         return self.width * self.height
 

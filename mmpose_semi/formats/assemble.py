@@ -49,6 +49,11 @@ def leaving_out(problems: list[Problem], file: Path, row: str) -> Iterator[None]
         problems.append(Problem(file, row, f"{describe_fault(error)}; left out."))
 
 
+def unreadable_file(file: Path, error: UserError, loss: str = "It is left out.") -> Problem:
+    """The error without the file's name, which a problem gives by itself."""
+    return Problem(file, "", f"{str(error).partition(': ')[2]} {loss}")
+
+
 def assemble(
     source: Path,
     format: str,

@@ -133,7 +133,7 @@ def write_cvat(labels: Labels, path: Path) -> None:
             shared = dict(group_id=str(group), occluded="0", source="auto", z_order="0")
             points = [f"{x:.2f},{y:.2f}" for x, y in subject.xy]
             if "box" in schema:
-                corners = np.cumsum(np.reshape(subject.usable_box(frame.size), (2, 2)), axis=0).ravel()
+                corners = np.ravel(subject.usable_box(frame.size).corners)
                 sides = {key: f"{side:.2f}" for key, side in zip(("xtl", "ytl", "xbr", "ybr"), corners, strict=True)}
                 SubElement(image, "box", shared | sides, label=schema["box"])
             if "series" in schema:

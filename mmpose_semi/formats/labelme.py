@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data import Box, Labels, Problem, Skeleton
 from ..errors import Fault, UserError
-from .assemble import Draft, assemble, leaving_out
+from .assemble import Draft, assemble, leaving_out, unreadable_file
 from .fields import Entry, list_of, number_of, numbers_of, text_of
 from .files import PathLike, atomic_path, expecting, read_json, write_text
 from .grouping import Mark, Marked, group_marks
@@ -25,7 +25,7 @@ def read_labelme(source: Path, files: Sequence[Path], images: PathLike | None, f
         try:
             document = read_json(file, any_case=True)
         except UserError as error:
-            problems.append(Problem(file, "", f"{str(error).partition(': ')[2]} It is left out."))
+            problems.append(unreadable_file(file, error))
             continue
         with leaving_out(problems, file, ""):
             shapes = list_of(document, "shapes")
@@ -81,7 +81,7 @@ def write_labelme(labels: Labels) -> None:
         for number, subject in enumerate(image.instances):
             shared: Entry = dict(group_id=number if len(image.instances) > 1 else None, flags={})
             if "box" in labels.schema:
-                corners = np.cumsum(np.reshape(subject.usable_box(image.size), (2, 2)), axis=0).tolist()
+                corners = subject.usable_box(image.size).corners
                 shapes.append(dict(shared, label=labels.schema["box"], points=corners, shape_type="rectangle"))
             for index in np.flatnonzero(subject.labeled):
                 name = labels.skeleton.names[index]

@@ -14,7 +14,7 @@ import yaml
 from ..data import Box, Instance, Labels, Problem
 from ..data.skeleton import COCO_SIGMAS, MAX_KEYPOINTS, Skeleton, unnamed_keypoints
 from ..errors import Fault, UserError
-from .assemble import Draft, assemble
+from .assemble import Draft, assemble, unreadable_file
 from .fields import Entry, list_of, numbers_of, shown, text_of, wrong
 from .files import PathLike, expecting, read_text, some_of, write_text
 from .folders import list_images
@@ -173,7 +173,7 @@ def _rows(path: Path, problems: list[Problem]) -> dict[int, list[float]]:
     try:
         lines = read_text(path).splitlines()
     except UserError as error:
-        problems.append(Problem(path, "", f"{str(error).partition(': ')[2]} It is left out."))
+        problems.append(unreadable_file(path, error))
         return {}
     rows = {}
     for row, line in enumerate(lines, 1):

@@ -1,6 +1,6 @@
 """Which pictures a model has seen, and in which role."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ..data import Frame
@@ -10,6 +10,18 @@ from ..inference import Model
 from ..inference.description import ROLES, History, Role
 from .stored_frames import stored_frames
 from .work_folder import WorkFolder
+
+
+class LabelledPictures:
+    """Frames with digests, to be recognised also in compressed or scaled copies."""
+
+    def __init__(self, frames: Sequence[Frame]) -> None:
+        looks = {frame.digest: Look(frame.picture) for frame in decoded(frames, "Reading the labelled images")}
+        self._known, self._digests = KnownPictures(looks.values()), list(looks)
+
+    def seen_in(self, others: Iterable[Frame]) -> set[str]:
+        """The digests of those that are among the others, which hold their pixels."""
+        return {self._digests[place] for frame in others for place in self._known.find(frame.picture)}
 
 
 class Seen:
@@ -40,8 +52,7 @@ class Seen:
         found = {role: {frame.digest for frame in frames} & self.history[role] for role in (*exactly, *by_look)}
         unknown = [frame for frame in frames if not any(frame.digest in found[role] for role in by_look)]
         if self._folder and unknown:
-            looks = {frame.digest: Look(frame.picture) for frame in decoded(unknown, "Reading the labelled images")}
-            known, digests = KnownPictures(looks.values()), list(looks)
+            labelled = LabelledPictures(unknown)
             for role in by_look:
-                found[role] |= {digests[place] for own in self.pictures(role) for place in known.find(own.picture)}
+                found[role] |= labelled.seen_in(self.pictures(role))
         return found

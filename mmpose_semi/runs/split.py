@@ -9,7 +9,7 @@ from ..data import Frame, Labels
 from ..data.same_picture import KnownPictures, Look
 from ..errors import UserError
 from ..formats.sources import decoded
-from .history import Seen
+from .history import LabelledPictures, Seen
 
 
 class HeldOut:
@@ -73,10 +73,8 @@ def _with_lookalikes_outside(frames: Sequence[Frame], held: set[str]) -> set[str
     """The held pictures that have a compressed or scaled copy among the others."""
     if not held:
         return set()
-    looks = {frame.digest: Look(frame.picture) for frame in _read(frame for frame in frames if frame.digest in held)}
-    known, digests = KnownPictures(looks.values()), list(looks)
-    others = _read(frame for frame in frames if frame.digest not in held)
-    return {digests[place] for frame in others for place in known.find(frame.picture)}
+    pictures = LabelledPictures([frame for frame in frames if frame.digest in held])
+    return pictures.seen_in(_read(frame for frame in frames if frame.digest not in held))
 
 
 def _without(labels: Labels, val: Labels, earlier: Seen | None) -> Split:

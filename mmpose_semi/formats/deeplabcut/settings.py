@@ -10,6 +10,7 @@ from typing import Any
 
 from ...data import Box, Frame, Problem, Region
 from ...errors import UserError
+from ..assemble import unreadable_file
 from ..fields import shown
 from ..files import read_yaml
 from ..locate import image_roots, locate_images
@@ -28,7 +29,7 @@ class Settings:
         try:
             return cls(file, read_yaml(file) if file.is_file() else {})
         except UserError as error:
-            problems.append(Problem(file, "", f"{str(error).partition(': ')[2]} Its skeleton and crops are left out."))
+            problems.append(unreadable_file(file, error, "Its skeleton and crops are left out."))
             return cls(file, {})
 
     def links(self, names: Sequence[str], problems: list[Problem]) -> Iterator[tuple[int, int]]:
