@@ -1,8 +1,11 @@
-# One view a step halves the cost. The paper's weight of 20 is for runs forty times longer.
+# For runs far shorter than the paper's, whose own settings are in ../protocols/mdss_paper.py.
 recipe = dict(
     type="MDSs",
     views=1,
-    pseudo_label_weight=dict(weight=0.4, length=0.9),  # at full weight, a short run locks in its first mistakes
-    unlabeled_weight=dict(weight=5, length=0.1),
+    relabel_views=2,
+    harder=[dict(type="RandomWarp", rotate=35, scale=0.25), dict(type="JointCutout", count=3)],
+    pseudo_labels=dict(threshold=6.0),
+    pseudo_label_weight=dict(weight=1.0, length=0.5),  # at full weight from the start, first mistakes are locked in
+    unlabeled_weight=dict(weight=2, length=0.3),
 )
-step_cost = (32, 80, 2)  # for --minutes: images trained on, images only seen, networks updated
+step_cost = (32, 64, 2)  # for --minutes: images trained on, images only seen, networks updated

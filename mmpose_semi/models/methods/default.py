@@ -57,7 +57,7 @@ class Default(Method):
     def setup(self, task: Task) -> None:
         super().setup(task)
         self.hard_view = task.augmenter([*task.labeled_augment, *self._harder])
-        self.second_look = RandomWarp(rotate=10, scale=0.1, mirror=task.labeled_view.mirrors)
+        self.second_look = RandomWarp(rotate=10, scale=0.1, mirror=self.hard_view.mirrors)
 
     def refresh(self, step: int, read: ReadUnlabeled) -> None:
         steps = self.task.max_iters

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -6,10 +7,10 @@ from mmpose.registry import MODELS
 from torch import Tensor
 
 from ...datasets.pipelines import Spec
-from ...structures import Batch, Pose, Stream
+from ...structures import Batch, Pose, Stream, View
 from ..method import Method, ReadUnlabeled, Terms
 from ..ramp import WeightConfig, build_weight
-from ..task import Period
+from ..task import Period, Task
 from .mean_teacher import PAPER_RAMP
 
 ADVERSARIAL_RAMP = dict(weight=0.005, length=1.0, falling=True)
@@ -34,6 +35,8 @@ class MDSs(Method):
         views: Of each image in a step.
         cross_view: Also compare the student on each view with the teacher on the other views.
         relabel_views: The augmented views that both teachers see when they relabel.
+        harder: With these, a student sees the pool with the labelled augmentation and them, while its teacher sees an
+            easy view. Without, both see the same views of both streams, as in the paper.
     """
 
     students = ("student1", "student2")
@@ -55,6 +58,7 @@ class MDSs(Method):
         cross_view: bool = False,
         relabel_interval: Period = 0.05,
         relabel_views: int = 5,
+        harder: Sequence[Spec] | None = None,
         **rest: Any,
     ) -> None:
         super().__init__(estimator, labeled_weight, unlabeled_weight, **rest)
@@ -63,6 +67,11 @@ class MDSs(Method):
         self.adversarial_weight, self.pseudo_label_weight = map(build_weight, (adversarial_weight, pseudo_label_weight))
         self.views, self.cross_view = views, cross_view
         self.relabel_interval, self.relabel_views = relabel_interval, relabel_views
+        self._harder = harder
+
+    def setup(self, task: Task) -> None:
+        super().setup(task)
+        self.hard_view = None if self._harder is None else task.augmenter([*task.labeled_augment, *self._harder])
 
     def start(self) -> None:
         super().start()
@@ -71,23 +80,35 @@ class MDSs(Method):
     def losses(self, batch: Batch) -> Terms:
         self.report("cosine", cosine := self.cosine(self.nets["student1"], self.nets["student2"]))
         yield {"adversarial": self.adversarial_weight(self.progress) * (1 + cosine)}
-        views, weight = [self.mixed_view(batch) for _ in range(self.views)], self.unlabeled_weight / self.views
+        count, weight = len(batch.labeled.ids), self.unlabeled_weight / self.views
+        taught = slice(count if self.hard_view else 0, None)
+        easy = [
+            self.task.easy_view(batch.unlabeled.canvas) if self.hard_view else self.mixed_view(batch)
+            for _ in range(self.views)
+        ]
         for index, (teacher, student) in enumerate(self.teachers.items()):
             pseudo = self.bank(batch.unlabeled.ids, teacher=1 - index)
             labels = Pose.cat(
                 [batch.labeled.pose, Pose(pseudo.xy, pseudo.weight * self.pseudo_label_weight(self.progress))]
             )
-            targets = [self.target(teacher, view) for view in views]
-            confidence = targets[0][len(batch.labeled.ids) :].pose(refine=False).weight
-            self.report_pseudo_labels(batch.unlabeled, Pose(pseudo.xy, confidence), pseudo.weight)
-            for view, target in zip(views, targets, strict=True):
-                belief = self.believe(student, view)
-                gaps = [belief.loss(other, seen_only=True) for other in (targets if self.cross_view else [target])]
+            targets = [self.target(teacher, view) for view in easy]
+            guess = targets[0][count - taught.start :].pose(refine=False)
+            self.report_pseudo_labels(batch.unlabeled, Pose(pseudo.xy, guess.weight), pseudo.weight)
+            for target in targets:
+                belief = self.believe(student, self._students_view(batch, target.view, guess))
+                others = targets if self.cross_view else [target]
+                gaps = [belief[taught].loss(other, seen_only=True) for other in others]
                 pose_loss = belief.pose_loss(labels, per_target=True)
                 yield {
                     f"labeled_{student}": self.labeled_weight * pose_loss / self.views,
                     f"unlabeled_{student}": weight * torch.stack(gaps).mean(),
                 }
+
+    def _students_view(self, batch: Batch, teachers_view: View, guess: Pose) -> View:
+        if not self.hard_view:
+            return teachers_view
+        labeled = self.task.labeled_view(batch.labeled.canvas, batch.labeled.pose)
+        return View.cat([labeled, self.hard_view(batch.unlabeled.canvas, guess)])
 
     @torch.no_grad()
     def refresh(self, step: int, read: ReadUnlabeled) -> None:

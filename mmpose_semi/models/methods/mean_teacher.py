@@ -4,27 +4,62 @@ import torch
 from mmpose.registry import MODELS
 
 from ...datasets.pipelines import Spec
-from ...structures import Batch
+from ...structures import Batch, Pose, View
 from ..method import Method, Terms
 from ..ramp import WeightConfig
+from ..task import Task
 
 PAPER_RAMP = dict(weight=20.0, length=0.1)
+SHARP_RAMP = dict(weight=5.0, length=0.5)
 
 
 @MODELS.register_module()
 class MeanTeacher(Method):
-    """Mean Teacher as in the MDSs paper: student and teacher both see two views of every image."""
+    """The student learns on one view of an image what its EMA teacher says of another.
+
+    Args:
+        min_confidence: The teacher's peaks above it are drawn anew as targets, and the rest are left out. With
+            ``None``, as in the MDSs paper, both networks see two views of both streams, and the student copies the
+            maps as they are. That collapses on hard data: where views disagree, flat maps agree best, and the teacher
+            inherits them.
+    """
 
     teachers = {"teacher": "student"}
     headline = "teacher"
     replayable = True
+    acceptance_setting = "model.min_confidence"
 
     def __init__(
-        self, estimator: Spec, labeled_weight: float = 10.0, unlabeled_weight: WeightConfig = PAPER_RAMP, **rest: Any
+        self,
+        estimator: Spec,
+        labeled_weight: float = 10.0,
+        unlabeled_weight: WeightConfig = SHARP_RAMP,
+        min_confidence: float | None = 0.5,
+        **rest: Any,
     ) -> None:
         super().__init__(estimator, labeled_weight, unlabeled_weight, **rest)
+        self.min_confidence = min_confidence
+
+    def setup(self, task: Task) -> None:
+        super().setup(task)
+        self.students_view = task.augmenter(task.labeled_augment)
 
     def losses(self, batch: Batch) -> Terms:
+        if self.min_confidence is None:
+            yield from self._papers_losses(batch)
+            return
+        labeled, unlabeled, count = batch.labeled, batch.unlabeled, len(batch.labeled.ids)
+        guess = self.believe("teacher", self.task.easy_view(unlabeled.canvas)).pose()
+        pseudo = Pose(guess.xy, (guess.weight > self.min_confidence).float())
+        self.report_pseudo_labels(unlabeled, guess, pseudo.weight)
+        views = self.task.labeled_view(labeled.canvas, labeled.pose), self.students_view(unlabeled.canvas, pseudo)
+        belief = self.believe("student", View.cat(views))
+        yield {
+            "labeled_student": self.labeled_weight * belief[:count].pose_loss(labeled.pose),
+            "unlabeled_student": self.unlabeled_weight * belief[count:].pose_loss(pseudo),
+        }
+
+    def _papers_losses(self, batch: Batch) -> Terms:
         count, views = len(batch.labeled.ids), [self.mixed_view(batch) for _ in range(2)]
         targets = [self.target("teacher", view) for view in views]
         self.report_pseudo_labels(batch.unlabeled, targets[0][count:].pose())
