@@ -8,11 +8,13 @@ import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import numpy as np
 from mmengine import Config
 
 from ..bundled import configs_folder
 from ..datasets.pipelines import Spec
 from ..models.config_files import plain_values, read_config, without_pretrained
+from ..models.methods.default import HARDER
 from .costs import Cost
 
 TEACHER = "timm/vit_small_patch14_dinov2.lvd142m"
@@ -23,6 +25,8 @@ FEWEST_IN_BATCH = 2
 SECOND_HARDER = [dict(type="RandomWarp", rotate=15, scale=0.15), dict(type="JointCutout", count=2)]
 FIRST_STEPS = 300, 700
 """For 100 labels or fewer, and at most. More would only learn the labels by heart."""
+LEARNT_BY_HEART = 20
+"""A student that draws each of the pool's subjects more often than this needs harder views of them."""
 _SHARED = ("estimator", "input_size", "precision")
 
 
@@ -110,6 +114,9 @@ def student_config(main: Config, teaching: Teaching, scout: Path | None, labels:
     config = Config(plain_values(main))
     validations = main.train_cfg.max_iters // main.train_cfg.val_interval
     _learn_from(config, labels, [], STUDENT_BATCH, teaching.labeled_share)
+    draws = teaching.student_steps * STUDENT_BATCH * config.train_dataloader.sampler.unlabeled_share
+    if draws > LEARNT_BY_HEART * np.load(labels)[..., 2].any(1).sum():
+        config.model.harder = list(HARDER)
     if scout:
         config.model.init_from = dict(student=str(scout))
     set_length(config, teaching.student_steps, validations)
