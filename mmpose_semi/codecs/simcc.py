@@ -8,6 +8,9 @@ from ..structures import Pose, Warp
 from .base import Codec, Outputs
 from .heatmap import gaussian
 
+NEAR = 8 / 256
+"""Of the input's longer side. Confidence is the mass this near the peak, which is what a heatmap's peak tells."""
+
 
 class SimCCCodec(Codec):
     """SimCC's two classifications. Marginals cannot be rotated, so they move as decoded points."""
@@ -23,7 +26,8 @@ class SimCCCodec(Codec):
         centred, _ = self.encode(Pose(torch.tensor([[self.input_size]]) / 2, torch.ones(1, 1)))
         if getattr(loss_module, "label_softmax", False):
             centred = tuple((target * getattr(loss_module, "label_beta", 1.0)).softmax(-1) for target in centred)
-        self.perfect_peaks = [float(target.max() / target.sum()) for target in centred]
+        self.reach = max(1, round(NEAR * max(self.input_size) * self.ratio))
+        self.perfect_masses = [float(self._near_peak(target / target.sum())[0]) for target in centred]
 
     def encode(self, pose: Pose) -> tuple[Outputs, Tensor]:
         weight, targets = pose.weight, []
@@ -34,9 +38,15 @@ class SimCCCodec(Codec):
         return tuple(target * (weight > 0)[..., None] for target in targets), weight
 
     def decode(self, outputs: Outputs, refine: bool = True) -> Pose:
-        (x_peak, x), (y_peak, y) = ((logits.detach() * self.beta).softmax(-1).max(-1) for logits in outputs)
-        confidence = torch.minimum(x_peak / self.perfect_peaks[0], y_peak / self.perfect_peaks[1])
+        (across, x), (down, y) = (self._near_peak((logits.detach() * self.beta).softmax(-1)) for logits in outputs)
+        confidence = torch.minimum(across / self.perfect_masses[0], down / self.perfect_masses[1])
         return Pose(torch.stack([x, y], -1) / self.ratio, confidence.clamp(max=1))
+
+    def _near_peak(self, shares: Tensor) -> tuple[Tensor, Tensor]:
+        """The mass about the highest bin, and that bin."""
+        peak = shares.argmax(-1)
+        is_near = (torch.arange(shares.shape[-1], device=peak.device) - peak[..., None]).abs() <= self.reach
+        return (shares * is_near).sum(-1), peak
 
     def move(self, outputs: Outputs, warp: Warp, flip_indices: Tensor) -> tuple[Outputs, Tensor]:
         # The confidence stays on as the weight: a guess, drawn as a sharp target, would teach noise.

@@ -15,12 +15,14 @@ from ..errors import UserError
 
 
 def resolve_device(name: str = "auto") -> torch.device:
-    """``'auto'`` is ``$MMPOSE_SEMI_DEVICE``, or else the accelerator that mmengine finds."""
+    """``'auto'`` is ``$MMPOSE_SEMI_DEVICE``, or else the accelerator that mmengine finds: under torchrun, its own."""
     kind, _, number = (device_module.get_device() if name == "auto" else name).lower().partition(":")
     counts = dict(cpu=1, cuda=torch.cuda.device_count(), mps=int(torch.backends.mps.is_available()))
     if name != "auto" and not ((number or "0").isdecimal() and int(number or 0) < counts.get(kind, 0)):
         known = ["cpu", *(f"cuda:{index}" for index in range(counts["cuda"])), *["mps"] * counts["mps"]]
         raise UserError(f"there is no device '{name}' on this machine. Choose one of: auto, {', '.join(known)}.")
+    if name == "auto" and kind == "cuda" and not number and "LOCAL_RANK" in os.environ:
+        number = str(int(os.environ["LOCAL_RANK"]) % counts["cuda"])
     return torch.device(kind, int(number)) if number and kind == "cuda" else torch.device(kind)
 
 
@@ -31,6 +33,8 @@ def training_on(device: torch.device) -> Iterator[None]:
         stack.enter_context(mock.patch.object(device_module, "DEVICE", device.type))
         if device.type == "cuda":
             stack.enter_context(torch.cuda.device(device))
+        else:
+            stack.enter_context(mock.patch.object(runner_module, "MMDistributedDataParallel", _CpuDataParallel))
         yield
 
 

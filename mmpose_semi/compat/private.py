@@ -28,6 +28,11 @@ def is_resuming(runner: Runner) -> bool:
     return runner._resume
 
 
+def built_train_loop(runner: Runner) -> Any:
+    """Or its config, or ``None``. The public property would build it."""
+    return runner._train_loop
+
+
 def steps_per_update(runner: Runner) -> int:
     return runner.optim_wrapper._accumulative_counts
 

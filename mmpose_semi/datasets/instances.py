@@ -28,8 +28,15 @@ class Instances:
     keypoints: np.ndarray
 
     @classmethod
-    def unlabeled(cls, paths: list[str], boxes: Sequence[tuple[float, ...]]) -> "Instances":
+    def unlabeled(cls, paths: list[str], boxes: Sequence[tuple[float, ...]] | np.ndarray) -> "Instances":
         return cls(np.array(paths, object), np.array(boxes, np.float32).reshape(-1, 5), np.zeros((len(paths), 0, 3)))
+
+    @classmethod
+    def placeholders(cls, count: int, keypoints: int) -> "Instances":
+        """For a data set that says only at each draw which instance it gives."""
+        return cls(
+            np.full(count, "", object), np.ones((count, 5), np.float32), np.zeros((count, keypoints, 3), np.float32)
+        )
 
     @classmethod
     def from_mmpose(cls, dataset: BaseDataset) -> "Instances":

@@ -1,4 +1,4 @@
-"""Reads mmpose pipelines. Training does not run them: their augmentations become batched transforms."""
+"""Reads mmpose pipelines. Where every augmentation has a batched twin, training runs those in their place."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,13 +6,11 @@ from typing import Any
 
 from mmpose.datasets.transforms import PhotometricDistortion, RandomBBoxTransform, YOLOXHSVRandomAug
 
-from ..errors import UserError
-
 Spec = dict[str, Any]
 """A part of a config, which a registry can build."""
 
-_BATCHED = ("RandomWarp", "RandomColor", "Cutout", "CutMix", "JointCutout", "SSCO")
-_IMPLIED = ("LoadImage", "TopdownAffine", "PackPoseInputs")
+BATCHED = ("RandomWarp", "RandomColor", "Cutout", "CutMix", "JointCutout", "SSCO", "Neighbour")
+_IMPLIED = ("LoadImage", "PackPoseInputs")
 
 
 @dataclass
@@ -21,17 +19,20 @@ class TrainingPipeline:
 
     Attributes:
         augment: Configs of batched transforms.
-        left_out: The names of the transforms that have no batched twin.
+        batched: Those of them that the pipeline names itself.
+        others: The steps that have no batched twin, before the crop and after it.
     """
 
     padding: float = 1.25
     augment: list[Spec] = field(default_factory=list)
     weigh_keypoints: bool = False
-    left_out: list[str] = field(default_factory=list)
+    batched: list[Spec] = field(default_factory=list)
+    others: tuple[list[Spec], list[Spec]] = field(default_factory=lambda: ([], []))
 
     @classmethod
     def read(cls, steps: Iterable[Spec]) -> "TrainingPipeline":
-        pipeline = cls()
+        pipeline, steps = cls(), list(steps)
+        is_cropped = "TopdownAffine" not in map(type_name, steps)
         for step in steps:
             name, options = type_name(step), {key: value for key, value in step.items() if key[0] != "_"}
             del options["type"]
@@ -39,14 +40,15 @@ class TrainingPipeline:
                 pipeline.padding = options.get("padding", pipeline.padding)
             elif name == "GenerateTarget":
                 pipeline.weigh_keypoints = options.get("use_dataset_keypoint_weights", False)
-            elif name == "KeypointConverter":
-                raise UserError("KeypointConverter cannot be carried over: convert the annotation file instead")
-            elif name in _BATCHED:
+            elif name == "TopdownAffine":
+                is_cropped = True
+            elif name in BATCHED:
                 pipeline.augment.append(dict(type=name, **options))
+                pipeline.batched.append(pipeline.augment[-1])
             elif twin := _batched_twin(name, options):
                 pipeline.augment.append(twin)
             elif name not in _IMPLIED:
-                pipeline.left_out.append(name)
+                pipeline.others[is_cropped].append(step)
         return pipeline
 
 

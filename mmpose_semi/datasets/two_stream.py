@@ -1,5 +1,7 @@
 import logging
+import math
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -8,13 +10,18 @@ from mmengine.logging import print_log
 from mmpose.registry import DATASETS
 
 from ..errors import UserError
-from ..formats.files import require_file
+from ..formats.files import file_digest, require_file
 from ..formats.images import read_image
 from ..structures import Framing
 from .instances import Instances
 from .pipelines import Spec, TrainingPipeline, type_name
 from .skeleton_checks import check_names_match_file, check_same_skeleton
+from .stock_steps import StockCrops, StockSteps
 from .unlabeled import UnlabeledDataset
+from .wrappers import is_wrapper, leaves, split_pipeline
+
+_FOR_LABELS = ("RandomHalfBody", "KeypointConverter", "FilterAnnotations", "RandomFlip")
+"""These do nothing to an image without labels, or would move its box."""
 
 
 @DATASETS.register_module()
@@ -22,19 +29,21 @@ class TwoStreamDataset:
     """The canvases of a labelled and an unlabelled set, numbered in that order.
 
     Args:
-        labeled: Any top-down mmpose dataset.
+        labeled: Any top-down mmpose dataset, also one that combines others.
         input_size: The network's. The training loop fills it in.
         unlabeled: An :class:`UnlabeledDataset`, or an mmpose dataset whose labels are then ignored.
         truth: An mmpose dataset with the labels of the unlabelled set. It only serves to log the pseudo-labels' error.
         pseudo_labels: A ``.npy`` file of ``(N, K, 3)``: x, y and weight for each unlabelled instance. Instances whose
             weights are all 0 are left out.
         bits: The depth of the images, if over 8. Without it, each folder is scaled by what its own images use.
+        switched_pipeline: Takes the place of the labelled one from step ``switch_step`` on. The loop sets both.
         labeled_subset: ``dict(size=N)`` takes the first N labelled instances; with ``seed``, N at random.
 
     Attributes:
         keypoints: ``(N, K, 3)``: labels and truth on the canvas, with their weights.
         pseudo_labels: The same for the unlabelled instances' pseudo-labels, if there are any.
         pixel: ``(N,)``: the length of a canvas pixel in the image.
+        labeled_augment: The batched transforms that are left to apply to a labelled canvas.
     """
 
     def __init__(
@@ -46,19 +55,36 @@ class TwoStreamDataset:
         labeled_subset: dict[str, int] | None = None,
         pseudo_labels: str | None = None,
         bits: int = 0,
+        switched_pipeline: list[Spec] | None = None,
     ) -> None:
-        self.bits = bits
-        self.framing = Framing((input_size[0], input_size[1]))
-        self.labeled_pipeline = TrainingPipeline.read(labeled.get("pipeline", ()))
-        own_steps = unlabeled.get("pipeline") if unlabeled else None
+        self.bits, self.framing, self.switch_step = bits, Framing((input_size[0], input_size[1])), math.inf
+        labeled, steps = split_pipeline(labeled)
+        self.labeled_pipeline = TrainingPipeline.read(steps)
+        own_steps = split_pipeline(unlabeled)[1] if unlabeled else None
         self.unlabeled_pipeline = TrainingPipeline.read(own_steps) if own_steps else self.labeled_pipeline
+        self._pool_steps = [
+            StockSteps(kept) if (kept := [step for step in own if type_name(step) not in _FOR_LABELS]) else None
+            for own in (self.unlabeled_pipeline.others if unlabeled else ((), ()))
+        ]
 
-        source = _build(labeled)
+        source, self._file_digests = _build(labeled), {}
         self.metainfo: dict[str, Any] = source.metainfo
-        self.labeled = _subset(Instances.from_mmpose(source), **(labeled_subset or {}))
-        check_names_match_file(self.metainfo, source.ann_file)
+        self._rows = _subset(len(source), **(labeled_subset or {}))
+        if is_wrapper(labeled):
+            self.labeled = Instances.placeholders(len(source), self.metainfo["num_keypoints"])[self._rows]
+            files = (Path(leaf.get("data_root") or "", leaf["ann_file"]) for leaf in leaves(labeled))
+            self._file_digests = {"labelled annotation files": " ".join(map(file_digest, files))}
+        else:
+            self.labeled = Instances.from_mmpose(source)[self._rows]
+            check_names_match_file(self.metainfo, source.ann_file)
         if not len(self.labeled):
-            raise UserError(f"the labelled stream is empty: {source.ann_file} has no instance with a box and keypoints")
+            names = ", ".join(str(leaf.get("ann_file")) for leaf in leaves(labeled))
+            raise UserError(f"the labelled stream is empty: {names} has no instance with a box and keypoints")
+        self._source, self._crops, self.labeled_augment = None, [], self.labeled_pipeline.augment
+        if is_wrapper(labeled) or switched_pipeline or any(self.labeled_pipeline.others):
+            weights = self.metainfo["dataset_keypoint_weights"] if self.labeled_pipeline.weigh_keypoints else None
+            self._crops = [StockCrops(own, self.framing, bits, weights) for own in (steps, switched_pipeline or steps)]
+            self._source, self.labeled_augment = source, self.labeled_pipeline.batched
         self.unlabeled = read_unlabeled(unlabeled)
         if pseudo_labels:
             self.unlabeled = _pseudo_labeled(self.unlabeled, pseudo_labels, self.metainfo["num_keypoints"])
@@ -90,32 +116,58 @@ class TwoStreamDataset:
     def __len__(self) -> int:
         return len(self.paths)
 
-    def __getitem__(self, index: int) -> np.ndarray:
-        """``(side, side, 3)``, uint8 BGR."""
-        side = self.framing.side
-        return cv2.warpAffine(read_image(self.paths[index], self.bits), self.matrices[index], (side, side))
+    @property
+    def runs_stock_steps(self) -> bool:
+        """Then an instance's canvas is another each time it is drawn."""
+        return bool(self._crops) or any(self._pool_steps)
+
+    @property
+    def keypoints_a_draw(self) -> int:
+        """How many keypoints come with a canvas. Without stock steps they stay the same, and are in ``keypoints``."""
+        return self.keypoints.shape[1] if self._crops else 0
+
+    def draw(self, index: int, step: int) -> tuple[np.ndarray, np.ndarray | None]:
+        """The canvas ``(side, side, 3)``, uint8 BGR, and its keypoints if a stock pipeline has just moved them."""
+        if self._source is not None and index < len(self.labeled):
+            return self._crops[step >= self.switch_step](self._source[int(self._rows[index])], self.keypoints_a_draw)
+        before, after = self._pool_steps if index >= len(self.labeled) else (None, None)
+        image = _painted(read_image(self.paths[index], self.bits), before)
+        return _painted(cv2.warpAffine(image, self.matrices[index], (self.framing.side,) * 2), after), None
 
     def digests(self) -> dict[str, str]:
         streams = {"labelled": self.labeled, "unlabelled": self.unlabeled}
-        return {f"{name} {part}": value for name, rows in streams.items() for part, value in rows.digests().items()}
+        own = {f"{name} {part}": value for name, rows in streams.items() for part, value in rows.digests().items()}
+        return own | self._file_digests
+
+
+def _painted(pixels: np.ndarray, steps: StockSteps | None) -> np.ndarray:
+    if steps is None:
+        return pixels
+    try:
+        results = steps(dict(img=pixels, img_shape=pixels.shape[:2]))
+    except KeyError as error:
+        raise ValueError(
+            f"a transform needs {error}, which unlabelled images lack: give them a pipeline without it"
+        ) from error
+    return np.clip(results["img"], 0, 255).astype(np.uint8) if results else pixels
 
 
 def _build(config: Spec) -> Any:
-    own = type_name(config) == "UnlabeledDataset"
-    if "dataset" in config or "datasets" in config:
-        raise UserError(f"a stream must be one dataset, not a {type_name(config)}: merge the annotation files instead")
-    return DATASETS.build({**config, "pipeline": [], **({} if own else {"serialize_data": False})})
+    is_stock = type_name(config) != "UnlabeledDataset" and not is_wrapper(config)
+    return DATASETS.build({**split_pipeline(config)[0], **({"serialize_data": False} if is_stock else {})})
 
 
 def read_unlabeled(config: Spec | None) -> Instances:
     if config is None:
         return Instances.unlabeled([], [])
-    source = _build(config)
-    instances = source.instances if isinstance(source, UnlabeledDataset) else Instances.from_mmpose(source)
-    if not len(instances):
+    sources = map(_build, leaves(config))
+    parts = [one.instances if isinstance(one, UnlabeledDataset) else Instances.from_mmpose(one) for one in sources]
+    if not sum(map(len, parts)):
         place = config.get("ann_file") or config.get("data_prefix") or config.get("data_root")
         raise UserError(f"the unlabelled stream is empty: found no box or image in {place}")
-    return replace(instances, keypoints=instances.keypoints[:, :0])
+    return Instances.unlabeled(
+        [path for part in parts for path in part.paths], np.concatenate([part.boxes for part in parts])
+    )
 
 
 def _pseudo_labeled(instances: Instances, file: str, count: int) -> Instances:
@@ -125,11 +177,8 @@ def _pseudo_labeled(instances: Instances, file: str, count: int) -> Instances:
     return replace(instances, keypoints=keypoints)[keypoints[..., 2].any(1)]
 
 
-def _subset(instances: Instances, size: int | None = None, seed: int | None = None) -> Instances:
-    if size is None:
-        return instances
-    if size > len(instances):
-        message = f"labeled_subset asks for {size} instances and the data has {len(instances)}: taking all of them"
+def _subset(length: int, size: int | None = None, seed: int | None = None) -> np.ndarray:
+    if size is not None and size > length:
+        message = f"labeled_subset asks for {size} instances and the data has {length}: taking all of them"
         print_log(message, "current", logging.WARNING)
-    order = np.arange(len(instances)) if seed is None else np.random.default_rng(seed).permutation(len(instances))
-    return instances[np.sort(order[:size])]
+    return np.sort((np.arange(length) if seed is None else np.random.default_rng(seed).permutation(length))[:size])

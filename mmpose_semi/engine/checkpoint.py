@@ -54,6 +54,11 @@ class SafeCheckpointHook(CheckpointHook):
         if step % steps_per_update(runner) == 0:
             self._save(runner, step)
 
+    def save_now(self, runner: Runner) -> None:
+        """Between two steps, unless this one is saved or its gradients are half accumulated."""
+        if self.last_ckpt != self._path(runner.iter):
+            self._save_checkpoint_with_step(runner, runner.iter, {})
+
     def after_train(self, runner: Runner) -> None:
         """A hook, such as ``EarlyStoppingHook``, may have ended the run between two checkpoints."""
         if runner.train_loop.stop_training and self.last_ckpt != self._path(runner.iter):

@@ -6,6 +6,8 @@ import torch
 from mmengine.logging import print_log
 from torch import Tensor
 
+from ..errors import one_line
+
 Result = TypeVar("Result")
 
 WARM_UP_STEPS = 3
@@ -65,7 +67,16 @@ class GraphedStep(Generic[Result]):
         if self._obstacle:
             print_log(f"training without a CUDA graph: {self._obstacle}", "current")
             return
-        self._inputs, self.graph = [tensor.clone() for tensor in inputs], torch.cuda.CUDAGraph()
-        # "thread_local": the loader's thread goes on pinning memory meanwhile.
-        with torch.cuda.graph(self.graph, stream=self._stream, capture_error_mode="thread_local"):
-            self._result = self._step(*self._inputs)
+        self._inputs, graph, stream = (
+            [tensor.clone() for tensor in inputs],
+            torch.cuda.CUDAGraph(),
+            torch.cuda.current_stream(),
+        )
+        try:
+            # "thread_local": the loader's thread goes on pinning memory meanwhile.
+            with torch.cuda.graph(graph, stream=self._stream, capture_error_mode="thread_local"):
+                self._result = self._step(*self._inputs)
+            self.graph = graph
+        except RuntimeError as error:  # a capture only records, so nothing has changed
+            torch.cuda.set_stream(stream)
+            print_log(f"training without a CUDA graph: its capture failed ({one_line(error)})", "current")

@@ -8,11 +8,16 @@ from mmengine.runner import Runner, TestLoop, ValLoop
 from mmpose.evaluation import CocoMetric
 from mmpose.registry import LOOPS
 
+from ..compat.private import built_train_loop
 from ..datasets.pipelines import Spec, evaluation_pipeline, type_name
 from ..errors import UserError
 from .feeder import leave_signals_to_parent
 from .notices import warn
 from .teacher_hook import unwrapped
+
+
+class ValidationStopped(Exception):
+    """A signal to stop came during validation. All ranks raise it."""
 
 
 def _name_damaged(error: UserError) -> None:
@@ -46,12 +51,17 @@ class SemiValLoop(ValLoop):
         runner.call_hook("before_val_epoch")
         runner.model.eval()
         evaluators = {name: self._fresh_evaluator() for name in method.scored}
+        stop = getattr(built_train_loop(runner), "stop", None)
         for index, batch in enumerate(self.dataloader):
+            if stop and stop.is_noted:
+                break
             runner.call_hook("before_val_iter", batch_idx=index, data_batch=batch)
             for name, evaluator in evaluators.items():
                 outputs = method.val_step(batch, name)
                 evaluator.process(data_samples=outputs, data_batch=batch)
             runner.call_hook("after_val_iter", batch_idx=index, data_batch=batch, outputs=outputs)
+        if stop and stop.agreed():
+            raise ValidationStopped
         scores = {name: evaluator.evaluate(len(self.dataloader.dataset)) for name, evaluator in evaluators.items()}
         named = {f"{name}/{key}": value for name, found in scores.items() for key, value in found.items()}
         metrics = {**scores[method.headline], **named}

@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from ..datasets import TwoStreamDataset, TwoStreamSampler
+from ..datasets.stock_steps import seeded
 from ..errors import UserError
 from .notices import warn
 from .ranks import STOP_SIGNALS
@@ -23,6 +24,7 @@ class Canvases(NamedTuple):
     index: Tensor  # type: ignore[assignment]  # (B,), into the dataset
     pixels: Tensor  # (B, side, side, 3), uint8 RGB
     present: Tensor  # (B,), 0 where the image could not be read
+    keypoints: Tensor  # (B, K, 3) where a stock pipeline has moved them, else (B, 0, 3)
 
 
 def leave_signals_to_parent(worker: int) -> None:
@@ -32,24 +34,31 @@ def leave_signals_to_parent(worker: int) -> None:
 
 
 class _Reader(Dataset[dict[str, Any]]):
-    def __init__(self, dataset: TwoStreamDataset) -> None:
-        self.dataset = dataset
+    def __init__(self, dataset: TwoStreamDataset, sampler: TwoStreamSampler) -> None:
+        self.dataset, self.sampler = dataset, sampler
 
-    def __getitem__(self, request: tuple[np.ndarray, np.ndarray]) -> dict[str, Any]:
-        wanted, missing = request
+    def __getitem__(self, request: tuple[int, np.ndarray, np.ndarray]) -> dict[str, Any]:
+        step, wanted, missing = request
         side, faults = self.dataset.framing.side, {}
         pixels, present = np.zeros((len(missing), side, side, 3), np.uint8), np.ones(len(missing), np.float32)
+        keypoints = np.zeros((len(wanted), self.dataset.keypoints_a_draw, 3), np.float32)
 
         def decode(row: int, index: int) -> None:
             try:
-                cv2.cvtColor(self.dataset[index], cv2.COLOR_BGR2RGB, dst=pixels[row])
+                canvas, moved = self.dataset.draw(index, step)
+                cv2.cvtColor(canvas, cv2.COLOR_BGR2RGB, dst=pixels[row])
+                if moved is not None:
+                    keypoints[row] = moved
             except (UserError, OSError) as error:
                 present[row], faults[index] = 0, str(error)
 
-        # The threads that torch would use are idle meanwhile. In a loader's worker there is just one.
-        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            list(pool.map(decode, range(len(missing)), missing.tolist()))
-        return dict(wanted=wanted, missing=missing, pixels=pixels, present=present, faults=faults)
+        if self.dataset.runs_stock_steps:  # they share one random generator, so they cannot run side by side
+            with seeded(self.sampler.seed, step, self.sampler.rank):
+                list(map(decode, range(len(missing)), missing.tolist()))
+        else:  # the threads that torch would use are idle meanwhile. In a loader's worker there is just one
+            with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+                list(pool.map(decode, range(len(missing)), missing.tolist()))
+        return dict(wanted=wanted, missing=missing, pixels=pixels, present=present, keypoints=keypoints, faults=faults)
 
 
 class Feeder:
@@ -71,7 +80,7 @@ class Feeder:
         self.num_workers = num_workers
         shape = len(dataset), dataset.framing.side, dataset.framing.side, 3
         self.needed_gb = float(np.prod(shape)) / 1e9
-        self.caches = self.needed_gb <= cache_gb
+        self.caches = self.needed_gb <= cache_gb and not dataset.runs_stock_steps
         self._cached = np.zeros(len(dataset), bool)
         self._pixels = torch.empty(shape if self.caches else 0, dtype=torch.uint8, device=device)
         self._present = torch.zeros(len(dataset), device=device)
@@ -81,12 +90,15 @@ class Feeder:
         return self.steps
 
     def from_step(self, start: int) -> Generator[Canvases, None, None]:
-        return self.read(map(self.sampler.batch, range(start, self.steps)))
+        return self.read(map(self.sampler.batch, range(start, self.steps)), start)
 
-    def read(self, batches: Iterable[np.ndarray]) -> Generator[Canvases, None, None]:
-        requests = ((wanted, np.unique(wanted[~self._cached[wanted]]) if self.caches else wanted) for wanted in batches)
+    def read(self, batches: Iterable[np.ndarray], first_step: int) -> Generator[Canvases, None, None]:
+        requests = (
+            (step, wanted, np.unique(wanted[~self._cached[wanted]]) if self.caches else wanted)
+            for step, wanted in enumerate(batches, first_step)
+        )
         loader = DataLoader(
-            _Reader(self.dataset),
+            _Reader(self.dataset, self.sampler),
             batch_size=None,
             sampler=requests,
             num_workers=0 if self._cached.all() else self.num_workers,
@@ -96,20 +108,22 @@ class Feeder:
         )
         for loaded in loader:
             self._note_faults(loaded.pop("faults"))
-            wanted, missing, pixels, present = (value.to(self.device, non_blocking=True) for value in loaded.values())
+            wanted, missing, pixels, present, keypoints = (
+                value.to(self.device, non_blocking=True) for value in loaded.values()
+            )
             if self.caches:
                 self._cached[loaded["missing"].numpy()] = True
                 self._pixels.index_copy_(0, missing, pixels)
                 self._present.index_copy_(0, missing, present)
                 pixels, present = self._pixels.index_select(0, wanted), self._present[wanted]
-            yield Canvases(wanted, pixels, present)
+            yield Canvases(wanted, pixels, present, keypoints)
 
     def _note_faults(self, faults: dict[int, str]) -> None:
         for index, fault in faults.items():
             stream = int(index >= self.sampler.sizes[0])
             known, size = self._unreadable[stream], self.sampler.sizes[stream]
-            if self.dataset.paths[index] not in known:
-                known.add(self.dataset.paths[index])
+            if fault not in known:
+                known.add(fault)
                 # Ranks other than 0 only print errors.
                 warn(f"skipping {fault}", level=logging.ERROR if self.sampler.rank else logging.WARNING)
             if len(known) > max(UNREADABLE_COUNT, UNREADABLE_SHARE * size) or len(known) == size:

@@ -54,6 +54,11 @@ class StopRequest:
             raise KeyboardInterrupt
         self._signal = number
 
+    @property
+    def is_noted(self) -> bool:
+        """By this rank."""
+        return bool(self._signal)
+
     def agreed(self) -> int:
         """The signal that any rank got, or 0. All ranks must ask."""
         if self._group is None:

@@ -1,6 +1,7 @@
 """From a ``train_dataloader`` config to the two streams."""
 
 import math
+from typing import Any
 
 from mmpose.registry import DATA_SAMPLERS, DATASETS
 
@@ -11,8 +12,12 @@ from ..errors import UserError
 from ..models import Method
 
 
-def build_streams(config: Spec, method: Method) -> tuple[TwoStreamDataset, TwoStreamSampler]:
-    """A stock dataset becomes the labelled stream, and a stock sampler the two-stream one."""
+def build_streams(config: Spec, method: Method, switch: Any = None) -> tuple[TwoStreamDataset, TwoStreamSampler]:
+    """A stock dataset becomes the labelled stream, and a stock sampler the two-stream one.
+
+    Args:
+        switch: A ``PipelineSwitchHook``.
+    """
     streams, sampling = dict(config["dataset"]), dict(config.get("sampler") or {"type": "DefaultSampler"})
     if type_name(streams) != "TwoStreamDataset":
         streams = dict(type="TwoStreamDataset", labeled=streams)
@@ -24,8 +29,12 @@ def build_streams(config: Spec, method: Method) -> tuple[TwoStreamDataset, TwoSt
         sampling.setdefault("unlabeled_share", 0)
     if not method.uses_unlabeled:  # the control keeps the labelled batch of the method it stands beside
         streams.update(unlabeled=None, truth=None, pseudo_labels=None)
-    dataset = DATASETS.build({**streams, "input_size": method.codec.input_size})
-    return dataset, DATA_SAMPLERS.build({**sampling, "dataset": dataset, "batch_size": config["batch_size"]})
+    streams.update(input_size=method.codec.input_size, switched_pipeline=switch and switch.switch_pipeline)
+    dataset = DATASETS.build(streams)
+    sampler = DATA_SAMPLERS.build({**sampling, "dataset": dataset, "batch_size": config["batch_size"]})
+    if switch:
+        dataset.switch_step = switch.switch_epoch * epoch_steps(config, sampler)
+    return dataset, sampler
 
 
 def epoch_steps(config: Spec, sampler: TwoStreamSampler) -> int:

@@ -20,11 +20,12 @@ from ..models.task import Task
 from ..structures import Stream
 from .cpu import keep_freed_memory, step_in_memory_order
 from .cuda_graph import GraphedStep
+from .eval_loops import ValidationStopped
 from .feeder import Canvases, Feeder
-from .notices import warn
+from .optimizer import fit_optimizer, fit_schedulers
 from .ranks import StopRequest, average_over_ranks, running_statistics
-from .runner_setup import fit_hooks, fit_optimizer
 from .step_log import StepLog
+from .stock_hooks import fit_hooks, pipeline_switch
 from .streams import build_streams, epoch_steps
 from .teacher_hook import unwrapped
 
@@ -39,11 +40,12 @@ class SemiTrainLoop(BaseLoop):
         max_epochs: Passes over the unlabelled set, where ``max_iters`` is not given.
         stop_after: Save and stop after this step. The schedule stays that of the whole run, which can be resumed.
         cache_gb: Keep the decoded data on the device if it is no larger than this.
-        cuda_graph: In one process on a GPU, replay each step's passes as a CUDA graph. By default it is on for this
+        cuda_graph: On a GPU, replay each step's passes as a CUDA graph. By default it is on for this
             package's methods, which are known to do the same work at every step.
     """
 
     dataloader: Feeder
+    stop: StopRequest
     epoch, max_epochs = 0, 1
 
     def __init__(
@@ -66,10 +68,13 @@ class SemiTrainLoop(BaseLoop):
         self.device = self.method.progress.device
         if cuda_graph is None:
             cuda_graph = vars(type(self.method)).get("replayable", False)
-        can_graph = self.device.type == "cuda" and not runner.distributed
+        # The ranks exchange gradients after the passes, but SyncBN would exchange within them.
+        syncs = runner.distributed and any(isinstance(part, torch.nn.SyncBatchNorm) for part in self.method.modules())
+        can_graph = self.device.type == "cuda" and not syncs
         self.graphed = GraphedStep(self._passes) if cuda_graph and can_graph else None
-        dataset, sampler = build_streams(dataloader, self.method)
-        self.max_iters = max_iters or round((max_epochs or 0) * epoch_steps(dataloader, sampler))
+        dataset, sampler = build_streams(dataloader, self.method, pipeline_switch(runner))
+        epoch = None if max_iters else epoch_steps(dataloader, sampler)
+        self.max_iters = max_iters or round((max_epochs or 0) * (epoch or 0))
         if self.max_iters < 1:
             raise UserError("train_cfg needs a max_iters or max_epochs that makes at least one step")
         # On a CPU, workers would only take cores from the network.
@@ -81,6 +86,7 @@ class SemiTrainLoop(BaseLoop):
         self.digests = dataset.digests()
         self.log = StepLog(runner, self.method, self.max_iters)
         self._checkpoints = fit_hooks(runner, sampler.epoch_steps)
+        fit_schedulers(runner, self.max_iters, epoch)
         fit_optimizer(runner, self.method, self.device)
         runner.visualizer.dataset_meta = dataset.metainfo
         self._describe()
@@ -92,21 +98,22 @@ class SemiTrainLoop(BaseLoop):
     def _describe(self) -> None:
         feeder, logger, task = self.dataloader, self.runner.logger, self.method.task
         skeleton, sizes, counts = skeleton_of(task.metainfo), feeder.sampler.sizes, feeder.sampler.counts
-        names = list(skeleton.names)
+        names, mirrors = list(skeleton.names), task.augmenter(task.labeled_augment).mirrors
         pairs = [(names[a], names[b]) for a, b in skeleton.flip_pairs]
         logger.info(
             f"{sizes[0]} labelled and {sizes[1]} unlabelled instances, {counts[0]} + {counts[1]} a step, "
             f"{feeder.needed_gb:.2f} GB {'kept on the device' if feeder.caches else 'streamed'}; "
             f"{self.method.dtype_on(self.device)}; the headline network is {self.method.headline}\n"
-            f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if task.labeled_view.mirrors else 'off'}\n"
+            f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if mirrors else 'off'}\n"
             f"sigmas: {[round(sigma, 3) for sigma in skeleton.sigmas]}\n"
             f"labelled augmentation: {task.labeled_augment}"
         )
-        if left_out := {*feeder.dataset.labeled_pipeline.left_out, *feeder.dataset.unlabeled_pipeline.left_out}:
-            warn(f"these transforms have no batched twin and are not applied: {', '.join(sorted(left_out))}")
+        if feeder.dataset.runs_stock_steps:
+            logger.info("the pipelines or data sets have parts without a batched twin, so they run an image at a time")
 
     def run(self) -> torch.nn.Module:
-        runner, stop = self.runner, StopRequest()
+        runner, self.stop = self.runner, StopRequest()
+        stop = self.stop
         self._prepare()
         runner.call_hook("before_train")
         runner.call_hook("before_train_epoch")
@@ -197,7 +204,12 @@ class SemiTrainLoop(BaseLoop):
     def _validate(self) -> None:
         if self.runner.val_loop is not None:
             self.log.flush()
-            self.runner.val_loop.run()
+            try:
+                self.log.watchdog.watch_scores(self._iter, self.runner.val_loop.run())
+            except ValidationStopped:  # a scheduler kills a job within seconds, and validation can take minutes
+                if self._checkpoints:
+                    self._checkpoints.save_now(self.runner)
+                self._obey(self.stop.agreed())
             self.runner.model.train()
 
     def read_unlabeled(self, start: int, stop: int) -> Iterator[Stream]:
@@ -207,8 +219,10 @@ class SemiTrainLoop(BaseLoop):
         size = max(RELABEL_BATCH, sum(sampler.counts))
         if self.device.type == "cuda":  # where launching a small batch costs more than computing it
             size = max(size, RELABEL_PIXELS_ON_GPU // max(self.method.codec.input_size) ** 2)
-        for canvases in self.dataloader.read(index[first : first + size] for first in range(0, len(index), size)):
-            yield self.method.task.unlabeled(*canvases)
+        for canvases in self.dataloader.read(
+            (index[first : first + size] for first in range(0, len(index), size)), start
+        ):
+            yield self.method.task.unlabeled(*canvases[:3])
 
 
 def _spare_cores() -> int:

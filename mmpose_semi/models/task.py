@@ -28,7 +28,7 @@ class Task:
         self._pixel = torch.from_numpy(dataset.pixel).to(fill.device)
         self.plain_view = self.augmenter([])
         self.labeled_augment = dataset.labeled_pipeline.augment
-        self.labeled_view = self.augmenter(self.labeled_augment)
+        self.labeled_view = self.augmenter(dataset.labeled_augment)
         self.easy_view = self.augmenter(dataset.unlabeled_pipeline.augment)
 
     def augmenter(self, configs: list[dict[str, Any]]) -> Augmenter:
@@ -45,11 +45,12 @@ class Task:
             raise UserError(f"an interval is a number of steps, a share of the run or 'epoch', not {period!r}")
         return max(1, round(period * self.max_iters)) if isinstance(period, float) else period
 
-    def batch(self, index: Tensor, canvases: Tensor, present: Tensor) -> Batch:
+    def batch(self, index: Tensor, canvases: Tensor, present: Tensor, moved: Tensor) -> Batch:
         count = self.sampler.counts[0]
         labeled, canvas = index[:count], self._canvas(canvases[:count], present[:count])
         unlabeled = self.unlabeled(index[count:], canvases[count:], present[count:])
-        return Batch(Stream(labeled, canvas, self._labels[labeled]), unlabeled)
+        pose = Pose(moved[:count, :, :2], moved[:count, :, 2]) if moved.numel() else self._labels[labeled]
+        return Batch(Stream(labeled, canvas, pose), unlabeled)
 
     def unlabeled(self, index: Tensor, canvases: Tensor, present: Tensor) -> Stream:
         ids = index - self.sampler.sizes[0]

@@ -65,15 +65,15 @@ def test_the_launch_script_runs_two_nodes(figures, tmp_path):
 
 
 def test_the_slurm_script_runs_mmengines_slurm_launcher_and_resumes(figures, tmp_path):
-    """With a stand-in for srun that runs one task."""
-    srun = tmp_path / "srun"
-    srun.write_text('#!/bin/sh\nwhile [ "${1#--}" != "$1" ]; do shift; done\nexec "$@"\n')
-    srun.chmod(0o755)
+    """With stand-ins that run one task. tests/slurm_preemption.py takes the real Slurm."""
+    for name, program in dict(srun="", sbatch="bash").items():
+        (tmp_path / name).write_text(f'#!/bin/sh\nwhile [ "${{1#--}}" != "$1" ]; do shift; done\nexec {program} "$@"\n')
+        (tmp_path / name).chmod(0o755)
     config = tiny_config("cons", figures, tmp_path / "run", steps=2)
     train(config)
     config.train_cfg.max_iters = 3
     job = dict(SLURM_PROCID="0", SLURM_NTASKS="1", SLURM_LOCALID="0", SLURM_NODELIST="localhost", GPUS="1")
-    job.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=free_port(), PYTHON=sys.executable)
+    job.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=free_port(), PYTHON=sys.executable, SLURM_CPUS_PER_TASK="1")
     command = ["bash", ROOT / "tools/slurm_train.sh", "partition", "job", dumped(config), config.work_dir]
     done = subprocess.run(
         command, env={**os.environ, **job, "PATH": f"{tmp_path}:{os.environ['PATH']}"}, capture_output=True
