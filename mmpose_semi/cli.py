@@ -43,7 +43,7 @@ _COMMANDS = {
     ),
     "evaluate": _Command("score a model on labels: error, PCK and OKS AP", EvaluateOptions, has_json=True),
     "suggest": _Command(
-        "pick the frames most worth labelling next", SuggestOptions, "Frames with predictions to correct: {result}"
+        "pick the frames most worth labelling next", SuggestOptions, "Frames to label or correct: {result}"
     ),
     "export": _Command("turn a checkpoint into a plain mmpose model", ExportOptions),
     "demo": _Command("train on generated figures, with and without the unlabelled ones", DemoOptions),
@@ -69,7 +69,8 @@ def _run(command: str, **options: Any) -> None:
     as_json = options.pop("json", False)
     function: Callable[..., Any] = configs_folder if command == "configs" else getattr(mmpose_semi, command)
     result = function(**options)
-    print(json.dumps(result.to_json()) if as_json else _COMMANDS[command].shown.format(result=result, **options))
+    if command != "train" or os.environ.get("RANK", "0") == "0":  # under torchrun, all have the same to say
+        print(json.dumps(result.to_json()) if as_json else _COMMANDS[command].shown.format(result=result, **options))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

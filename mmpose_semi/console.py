@@ -16,6 +16,15 @@ def say(message: str) -> None:
     _console.print(message)
 
 
+@contextmanager
+def muted(is_muted: bool) -> Iterator[None]:
+    before, _console.quiet = _console.quiet, is_muted
+    try:
+        yield
+    finally:
+        _console.quiet = before
+
+
 def say_some(problems: Sequence[object], rest: str = "") -> None:
     for problem in problems[:_SHOWN]:
         say(str(problem))

@@ -1,14 +1,19 @@
 """Poses drawn on images, and contact sheets. Images are uint8 BGR."""
 
+import colorsys
 import math
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from .data import Instance, Skeleton
+from .data import Frame, Instance, Skeleton
+from .data.instance import individual_number
 
+DRAWN_FROM = 0.2
+"""The likelihood from which a predicted keypoint is drawn."""
 _SHIFT = 4  # OpenCV takes sub-pixel positions as integers with this many fractional bits
 _FAR = 1 << 20  # points are clipped to this, since OpenCV's coordinates have 32 bits
 _BACKGROUND = 32
@@ -46,15 +51,35 @@ def draw_pose(
     return image
 
 
+def draw_subjects(frame: Frame, skeleton: Skeleton, by_identity: bool) -> np.ndarray:
+    """The frame's predictions, drawn on its own pixels: a colour for each subject, or else for each keypoint."""
+    for name, subject in frame.named.items():
+        red, green, blue = colorsys.hsv_to_rgb((0.08 + 0.382 * (individual_number(name) - 1)) % 1, 0.85, 255)
+        colour = (round(blue), round(green), round(red)) if by_identity else None
+        draw_pose(frame.picture, subject.scored_xy, skeleton, DRAWN_FROM, color=colour)
+    return frame.picture
+
+
+def close_up_of_all(frame: Frame, skeleton: Skeleton, points: np.ndarray) -> np.ndarray:
+    """A square around the points ``(N, 2)``, with the frame's predictions."""
+    tile, zoom, shift = _square_around(frame.picture, points)
+    moved = [replace(one, keypoints=one.keypoints * (zoom, zoom, 1) + (*shift, 0)) for one in frame.instances]
+    return draw_subjects(replace(frame, instances=moved, pixels=tile), skeleton, len(points) > len(skeleton.names))
+
+
+def _square_around(image: np.ndarray, points: np.ndarray, side: int = 280) -> tuple[np.ndarray, float, np.ndarray]:
+    """With the zoom and shift that lead there."""
+    extent = max(1.4 * np.ptp(points, axis=0).max(), min(min(image.shape[:2]) / 4, side / 2))
+    zoom, centre = side / extent, (points.min(0) + points.max(0)) / 2
+    shift = side / 2 - zoom * centre
+    return cv2.warpAffine(image, np.column_stack([zoom * np.eye(2), shift]), (side, side)), zoom, shift
+
+
 def close_up(
     image: np.ndarray, skeleton: Skeleton, coloured: Instance, white: Instance | None = None, side: int = 280
 ) -> np.ndarray:
     """A square around a subject, with one of its poses in colour over another in white."""
-    known = np.vstack([pose.labeled_xy for pose in (coloured, white) if pose])
-    extent = max(1.4 * np.ptp(known, axis=0).max(), min(image.shape[:2]) / 4)
-    zoom, centre = side / extent, (known.min(0) + known.max(0)) / 2
-    shift = side / 2 - zoom * centre
-    tile = cv2.warpAffine(image, np.column_stack([zoom * np.eye(2), shift]), (side, side))
+    tile, zoom, shift = _square_around(image, np.vstack([pose.labeled_xy for pose in (coloured, white) if pose]), side)
     for pose, color in ((white, _WHITE), (coloured, None)):
         if pose:
             draw_pose(tile, pose.keypoints * (zoom, zoom, 1) + (*shift, 0), skeleton, color=color)

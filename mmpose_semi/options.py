@@ -57,7 +57,8 @@ def add_flags(parser: argparse.ArgumentParser, options: type) -> None:
         if flag.value:
             settings["metavar"] = flag.value
         if flag.positional:
-            parser.add_argument(field.name, nargs=None if field.default is dataclasses.MISSING else "?", **settings)
+            settings.setdefault("nargs", None if field.default is dataclasses.MISSING else "?")
+            parser.add_argument(field.name, **settings)
         else:
             settings.update(dest=field.name, required=field.default is dataclasses.MISSING)
             groups[flag.excludes].add_argument(flag.spelled(field.name), **settings)

@@ -95,3 +95,28 @@ def quick_runner():
         patch.setattr("mmengine.dataset.base_dataset.gc", SimpleNamespace(collect=int))
         patch.setattr("mmengine.config.config.FormatCode", lambda text, **options: (text, False))
         yield
+
+
+@pytest.fixture(scope="session")
+def located_run(tmp_path_factory):
+    """A run that has really learnt to find two drawn animals, beside their labels and ``day1.mp4``."""
+    from animals import swimming, write_labels, write_video
+    from filelock import FileLock
+    from support import tiny_estimator
+
+    from mmpose_semi import train
+    from mmpose_semi.models.config_files import config_text
+
+    home = tmp_path_factory.getbasetemp()
+    home = (home.parent if os.environ.get("PYTEST_XDIST_WORKER") else home) / "animals"  # one for all workers
+    with FileLock(home.with_suffix(".lock")):
+        if not (home / "run/report.html").exists():
+            poses, decoder = (
+                swimming(90, 2),
+                dict(type="UDPHeatmap", input_size=(48, 48), heatmap_size=(12, 12), sigma=1),
+            )
+            labels, video = write_labels(home, poses, range(1, 89, 4)), write_video(home / "day1.mp4", poses)
+            (home / "base.py").write_text(config_text(dict(model=tiny_estimator(4, 12, decoder))))
+            faster = {"optim_wrapper.optimizer.lr": 1e-2}
+            train(labels, home / "run", unlabeled=video, base=home / "base.py", steps=400, cfg_options=faster)
+    return home / "run"

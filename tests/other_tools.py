@@ -99,7 +99,7 @@ def write_outputs(folder):
         write_suggestions([frame], replace(labels, images=[]), folder / out)
     with prediction_writer(folder / "videos/day1DLC_me.h5", labels.skeleton, "DLC_me") as write:
         for number in range(9):
-            write(number, number, [subject])
+            write(Frame(folder, number=number, instances=[subject]))
 
 
 if __name__ == "__main__":

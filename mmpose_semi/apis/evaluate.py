@@ -61,6 +61,8 @@ def _notes_on_framing(model: Model, labels: Labels, locator: Locator | None) -> 
     if model.description.framing == "frames" or isinstance(locator, WholeFrames):
         several = any(len(image.instances) > 1 for image in labels.images)
         return ["The model takes whole frames and finds one subject in each; the others are missed."] * several
+    if model.description.locator and locator in (None, model.locator):
+        return ["The subjects are those that the model's own locator finds."]
     if locator:
         return ["The boxes are the detector's."]
     if labels.has_boxes:

@@ -1,5 +1,6 @@
 """The options of the commands other than ``train``. Reading them imports no torch, so ``--help`` answers at once."""
 
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal
 
@@ -37,12 +38,18 @@ class ModelOptions:
 class PredictOptions(ModelOptions):
     work_dir: ModelFolder
     source: Annotated[
-        PathLike, Flag("an image, a folder, a video, or a COCO .json with boxes", "INPUT", positional=True)
+        PathLike | Sequence[PathLike],
+        Flag("images, folders, videos, or COCO .json with boxes", "INPUT", positional=True),
     ]
-    out: Annotated[PathLike, Flag(".json for COCO results; .csv or .h5 for DeepLabCut's table", "FILE")]
+    out: Annotated[PathLike, Flag("a .csv, .h5, .slp, .nwb or .json; or a folder, for one file a video", "PATH")]
     _: KW_ONLY
+    format: Annotated[Literal["csv", "h5", "slp", "nwb", "json"] | None, Flag("of a folder's files (default: csv)")] = (
+        None
+    )
     images: Annotated[PathLike | None, Flag("folder of the images of a COCO file", "DIR")] = None
-    render: Annotated[PathLike | None, Flag("draw the keypoints into this .mp4", "VIDEO")] = None
+    render: Annotated[PathLike | None, Flag("draw the keypoints into this .mp4, or into this folder", "PATH")] = None
+    subjects: Annotated[int | None, Flag("how many there are at most (default: inferred)", "N")] = None
+    raw: Annotated[bool, Flag("do not smooth a video's keypoints")] = False
     uncertainty: Annotated[bool, Flag("add each keypoint's spread in pixels over three more views")] = False
     overwrite: Annotated[bool, Flag("replace output files that exist")] = False
 
@@ -57,10 +64,15 @@ class EvaluateOptions(ModelOptions):
 
 @dataclass(frozen=True)
 class SuggestOptions:
-    work_dir: Annotated[PathLike, Flag("a work folder of 'train'", "W", positional=True)]
+    work_dir: Annotated[
+        PathLike, Flag("a work folder of 'train'; with no model yet, a video or a folder", "W", positional=True)
+    ]
     count: Annotated[int, Flag("how many frames", "N")]
     out: Annotated[PathLike, Flag("gets a new set of frames and labels", "DIR")]
     _: KW_ONLY
+    unlabeled: Annotated[
+        PathLike | Sequence[PathLike], Flag("videos and images to choose from (default: the run's pool)", "PATH")
+    ] = ()
     device: Device = "auto"
 
 

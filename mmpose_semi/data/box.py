@@ -85,7 +85,7 @@ class Region(NamedTuple):
 
 
 def crop_matrices(
-    regions: np.ndarray, input_size: Sequence[int], padding: float, centre: Sequence[float], density: float = 1
+    regions: np.ndarray, input_size: Sequence[float], padding: float, centre: Sequence[float], density: float = 1
 ) -> np.ndarray:
     """``(N, 2, 3)``: from each image to its crop. As in mmpose, a box is padded and widened to the input's shape.
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .instance import Instance
+from .instance import Instance, individual_name
 
 
 @dataclass(eq=False)
@@ -52,6 +52,11 @@ class Frame:
     def recording(self) -> Path:
         """Its video, or else its folder: labelling tools keep the frames of each video in one."""
         return self.video or self.path.parent
+
+    @property
+    def named(self) -> dict[str, Instance]:
+        """Its predicted subjects by their tracks' names, or else numbered."""
+        return {one.individual or individual_name(place): one for place, one in enumerate(self.instances, 1)}
 
     @property
     def picture(self) -> np.ndarray:

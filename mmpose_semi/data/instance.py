@@ -86,3 +86,12 @@ class Instance:
         """What is cropped: the box's centre, width, height and angle. An upright box is first cut to the image."""
         box = self.bounds if self.angle else self.bounds.inside(image_size) or self.bounds
         return *box.centre, box.width, box.height, self.angle
+
+
+def individual_name(number: int) -> str:
+    """Of a predicted subject, counted from 1."""
+    return f"individual{number}"
+
+
+def individual_number(name: str) -> int:
+    return int(name.removeprefix("individual"))

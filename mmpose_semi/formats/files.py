@@ -33,6 +33,10 @@ _BLOCK = 1 << 16
 SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, OverflowError)
 
 
+def listed(paths: PathLike | Sequence[PathLike]) -> list[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+
+
 def require_file(path: PathLike, max_bytes: int | None = None) -> Path:
     """The path of a file that exists, has content and is within the limit."""
     path = Path(path)

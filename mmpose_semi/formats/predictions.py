@@ -1,56 +1,63 @@
-"""Writing predictions at flat memory, as COCO results or DeepLabCut's table."""
+"""Writing predictions a frame at a time. COCO results and DeepLabCut's table take no more memory for more frames."""
 
 import json
 import math
+import pickle
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import groupby
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from ..data import Instance
-from ..data.skeleton import Skeleton
+from ..data import Box, Frame, Instance, Skeleton
+from ..data.instance import individual_name, individual_number
 from ..errors import UserError
 from .deeplabcut import DEFAULT_SCORER
 from .deeplabcut.hdf import write_hdf
 from .deeplabcut.table import Column, write_csv
 from .files import PathLike, atomic_path
+from .sleap.writing import nwb_writer, sleap_writer
 
+SUFFIXES = ".csv", ".h5", ".json", ".slp", ".nwb"
 _COORDS = "x", "y", "likelihood", "uncertainty"
 
-
-class WritePredictions(Protocol):
-    def __call__(self, frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
-        """Add the subjects of one image, named by its path or its frame number.
-
-        Consecutive calls for the same image add up, so a batch may end in the middle of one.
-        """
+Write = Callable[[Frame], None]
 
 
 def prediction_writer(
-    path: PathLike, skeleton: Skeleton, scorer: str = DEFAULT_SCORER
-) -> AbstractContextManager[WritePredictions]:
-    """A writer for the format that the extension names. The file appears when the block ends without an error."""
-    path = Path(path)
-    if path.suffix.lower() == ".json":
-        return _coco_results(path)
-    if path.suffix.lower() in (".csv", ".h5"):
-        return _table(path, skeleton, scorer)
-    raise UserError(f"{path}: unknown output format. End it in .json (COCO results), or .csv or .h5 (DeepLabCut).")
+    path: PathLike, skeleton: Skeleton, scorer: str = DEFAULT_SCORER, one_video: bool = True, subjects: int = 1
+) -> AbstractContextManager[Write]:
+    """A writer for the format that the extension names. The file appears when the block ends without an error.
+
+    Args:
+        one_video: Its frames go by their numbers alone.
+        subjects: A table has columns for at least so many.
+    """
+    path, suffix = Path(path), Path(path).suffix.lower()
+
+    def name(frame: Frame) -> str | int:
+        return int(frame.number) if one_video and frame.number is not None else frame.address
+
+    if suffix not in SUFFIXES:
+        raise UserError(
+            f"{path}: unknown output format. End it in .csv or .h5 (DeepLabCut), .slp (SLEAP), .nwb or .json (COCO)."
+        )
+    if suffix in (".slp", ".nwb"):
+        return (sleap_writer if suffix == ".slp" else nwb_writer)(path, skeleton)
+    return _coco_results(path, name) if suffix == ".json" else _table(path, name, skeleton, scorer, subjects)
 
 
 @contextmanager
-def _coco_results(path: Path) -> Iterator[WritePredictions]:
+def _coco_results(path: Path, name: Callable[[Frame], str | int]) -> Iterator[Write]:
     with atomic_path(path) as partial, partial.open("w", encoding="utf-8") as file:
         separator = ""
 
-        def write(frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
+        def write(frame: Frame) -> None:
             nonlocal separator
-            for subject in subjects:
-                file.write(f"{separator}\n{json.dumps(_coco_result(_plain(frame), _plain(image_id), subject))}")
+            for subject in frame.instances:
+                file.write(f"{separator}\n{json.dumps(_coco_result(frame, name(frame), subject))}")
                 separator = ","
 
         file.write("[")
@@ -58,14 +65,17 @@ def _coco_results(path: Path) -> Iterator[WritePredictions]:
         file.write("\n]\n")
 
 
-def _coco_result(frame: str | int, image_id: int | str, subject: Instance) -> dict[str, Any]:
+def _coco_result(frame: Frame, name: str | int, subject: Instance) -> dict[str, Any]:
     points = _columns(subject)[:, :3]
     points[~np.isfinite(points).all(axis=1)] = 0  # JSON has no NaN
+    image_id = frame.id if isinstance(frame.id, str) else int(frame.id or 0)
     result: dict[str, Any] = dict(image_id=image_id, category_id=1, keypoints=_rounded(points))
     result["score"] = round(subject.score, 6)
-    result["frame" if isinstance(frame, int) else "file_name"] = frame
+    result["frame" if isinstance(name, int) else "file_name"] = name
     if subject.box is not None:
-        result["bbox"] = _rounded(subject.box)
+        result["bbox"] = _rounded(Box.around(subject.xy, frame.size) if subject.angle else subject.box)
+    if subject.individual:
+        result["track_id"] = individual_number(subject.individual)
     if subject.uncertainty is not None:
         result["uncertainty"] = [value if math.isfinite(value) else None for value in _rounded(subject.uncertainty)]
     return result
@@ -77,43 +87,38 @@ def uncertainty_file(path: PathLike) -> Path:
 
 
 @contextmanager
-def _table(path: Path, skeleton: Skeleton, scorer: str) -> Iterator[WritePredictions]:
+def _table(
+    path: Path, name: Callable[[Frame], str | int], skeleton: Skeleton, scorer: str, most: int
+) -> Iterator[Write]:
     # The header depends on the most subjects in any image, so rows wait on disk until the last is known.
-    with atomic_path(path) as partial, tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent) as spool:
-        has_uncertainty = False
+    with atomic_path(path) as partial, tempfile.TemporaryFile(dir=path.parent) as spool:
+        count, name_bytes, has_uncertainty = 0, 0, False
 
-        def write(frame: str | int, image_id: int | str, subjects: Sequence[Instance]) -> None:
-            nonlocal has_uncertainty
-            has_uncertainty |= any(subject.uncertainty is not None for subject in subjects)
-            print(
-                json.dumps([_plain(frame), _plain(image_id), [_rounded(_columns(one)) for one in subjects]]), file=spool
-            )
+        def write(frame: Frame) -> None:
+            nonlocal count, most, name_bytes, has_uncertainty
+            subjects = {individual_number(own): _rounded(_columns(one)) for own, one in frame.named.items()}
+            pickle.dump((key := name(frame), subjects), spool)
+            count, most = count + 1, max([most, *subjects])
+            name_bytes = max(name_bytes, len(key.encode()) if isinstance(key, str) else 0)
+            has_uncertainty |= any(subject.uncertainty is not None for subject in frame.instances)
 
-        def images() -> Iterator[tuple[str | int, list[list[float]]]]:
+        def rows(kept: slice) -> Iterator[tuple[list[str | int], list[float]]]:
             spool.seek(0)
-            for (frame, _), calls in groupby(map(json.loads, spool), key=lambda call: call[:2]):
-                yield frame, [subject for call in calls for subject in call[2]]
+            nobody = [math.nan] * (len(skeleton.names) * len(_COORDS))
+            for key, subjects in (pickle.load(spool) for _ in range(count)):
+                values = np.reshape([subjects.get(number, nobody) for number in range(1, most + 1)], (-1, len(_COORDS)))
+                yield [key], values[:, kept].ravel().tolist()
 
         yield write
-        most, name_bytes, named = 1, 0, False
-        for frame, subjects in images():
-            most, name_bytes = max(most, len(subjects)), max(name_bytes, len(str(frame).encode()))
-            named |= isinstance(frame, str)
-        individuals = [f"individual{number}" for number in range(1, most + 1)] if most > 1 else [""]
-
-        def rows(kept: slice, width: int) -> Iterator[tuple[list[str | int], list[float]]]:
-            for frame, subjects in images():
-                values = np.reshape(subjects, (-1, len(_COORDS)))[:, kept].ravel().tolist()
-                yield [str(frame) if named else frame], values + [math.nan] * (width - len(values))
-
+        individuals = list(map(individual_name, range(1, most + 1))) if most > 1 else [""]
         for file, kept in [(partial, slice(3)), (uncertainty_file(path), slice(3, 4))][: 1 + has_uncertainty]:
             columns = [
-                Column(name, part, coord) for name in individuals for part in skeleton.names for coord in _COORDS[kept]
+                Column(own, part, coord) for own in individuals for part in skeleton.names for coord in _COORDS[kept]
             ]
             if path.suffix.lower() == ".csv":
-                write_csv(file, scorer, columns, rows(kept, len(columns)))
+                write_csv(file, scorer, columns, rows(kept))
             else:
-                write_hdf(file, scorer, columns, rows(kept, len(columns)), name_bytes=name_bytes if named else 0)
+                write_hdf(file, scorer, columns, rows(kept), name_bytes=name_bytes)
 
 
 def _columns(subject: Instance) -> np.ndarray:
@@ -125,7 +130,3 @@ def _columns(subject: Instance) -> np.ndarray:
 
 def _rounded(values: np.ndarray | Sequence[float]) -> list[float]:
     return np.asarray(values, float).round(4).ravel().tolist()
-
-
-def _plain(key: object) -> int | str:
-    return int(key) if isinstance(key, int | np.integer) else str(key)

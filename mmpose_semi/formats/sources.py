@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
 
 from ..console import progress, say
@@ -101,7 +101,7 @@ class Sources:
         alone, ids, empty = len(self) == 1, count(len(self.stills) + 1), True
         parts = [
             *map(_still, self.stills),
-            *(_of_video(video, read_frames(video, bits=self.bits)) for video in self.videos),
+            *(video_frames(video, bits=self.bits) for video in self.videos),
         ]
         for frame in parts[0] if alone else _undamaged(parts):
             empty = False
@@ -136,6 +136,21 @@ def decoded(frames: Sequence[Frame], title: str, limit: int | None = None) -> It
         for done, pick in enumerate(picks, 1):
             yield from _undamaged([_still(frames[pick])])
             update(done, len(picks))
+
+
+def video_frames(video: Path, numbers: Iterable[int] | None = None, bits: int = 0) -> Iterator[Frame]:
+    return _of_video(video, read_frames(video, numbers, bits))
+
+
+def reread(frames: Iterable[Frame], bits: int = 0) -> Iterator[Frame]:
+    """These frames with their pixels again. A video's come from the video, in its order."""
+    for video, group in groupby(frames, lambda frame: frame.video):
+        if video:
+            own = {frame.number or 0: frame for frame in group}
+            pictures = read_frames(video, own, bits)
+            yield from (own[number].with_pixels(pixels) for number, pixels in pictures if pixels is not None)
+        else:
+            yield from _undamaged(map(_still, group))
 
 
 def _undamaged(parts: Iterable[Iterator[Frame]]) -> Iterator[Frame]:

@@ -52,6 +52,14 @@ def write_suggestions(frames: Iterable[Frame], project: Labels, folder: PathLike
     return label_file
 
 
+def write_unlabeled(frames: Iterable[Frame], folder: PathLike) -> Path:
+    """Only the pictures, laid out as in a DeepLabCut project. Returns the folder that holds their folders."""
+    home = Path(folder).absolute() / "labeled-data"
+    if not [_saved(frame, home / "suggested", "deeplabcut") for frame in frames]:
+        raise UserError("none of the images or videos could be read. Check the path.")
+    return home
+
+
 def _layout(folder: Path, name: str, format: str) -> tuple[Path, ...]:
     """The image folder, the label file, and whatever else the format writes."""
     images = folder / "images" / name

@@ -13,12 +13,17 @@ from ..formats.boxes import read_boxes
 from ..formats.files import PathLike
 from ..formats.sources import Sources
 from .detector import DetectorFiles
+from .own_locator import LearntLocator
+from .tuning import Tuning
 
 FORMAT = 2
 """Exports of format 1 have no description."""
 
-Framing = Literal["frames", "boxes", "crops"]
-"""What a model was trained on. ``crops`` are a config's whole images, which may have been cut around their subjects."""
+Framing = Literal["frames", "boxes", "located", "crops"]
+"""What a model was trained on. ``located`` subjects are found by its own locator.
+
+``crops`` are a config's whole images, which may have been cut around their subjects.
+"""
 Role = Literal["labeled", "val", "unlabeled"]
 ROLES: tuple[Role, ...] = ("labeled", "val", "unlabeled")
 History = dict[Role, set[str]]
@@ -56,6 +61,8 @@ class Description:
     history: History | None = None
     regions: Sequence[Region] = ()
     bits: int = 0
+    locator: LearntLocator | None = None
+    tuning: Tuning = Tuning()
 
     def stored(self) -> dict[str, Any]:
         """In plain values, for ``meta["description"]`` of the weights."""
@@ -64,7 +71,8 @@ class Description:
         plain = dict(
             framing=self.framing, scorer=self.scorer, bits=self.bits, regions=json.loads(json.dumps(self.regions))
         )
-        return dict(plain, format=FORMAT, detector=detector, history=history)
+        learnt = dict(locator=self.locator and self.locator.stored(), tuning=self.tuning._asdict())
+        return dict(plain, **learnt, format=FORMAT, detector=detector, history=history)
 
     @classmethod
     def restored(cls, stored: dict[str, Any], folder: Path) -> "Description":
@@ -79,6 +87,8 @@ class Description:
             history,
             list(map(Region.restored, stored["regions"])),
             stored["bits"],
+            LearntLocator.restored(stored["locator"]) if stored.get("locator") else None,
+            Tuning(**stored.get("tuning", {})),
         )
 
 

@@ -1,7 +1,8 @@
 """From boxed frames to keypoints, in batches across frames."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -14,6 +15,7 @@ from ..codecs.base import Outputs
 from ..data import Frame, Instance, Skeleton
 from ..models.estimator import decode_with_mmpose, mean_colour, resolve_precision, run_estimator
 from ..structures import View, Warp
+from .batching import batch_size, in_batches
 from .crops import Crop, Cropper
 from .runtime import TorchRuntime
 
@@ -29,25 +31,17 @@ class Estimator:
         self.network = runtime.estimator.to(device, memory_format=torch.channels_last)
         runtime.dtype = resolve_precision(precision, device)
         self.codec = build_codec(self.network)
-        self.batch_size = 16 if device.type == "cpu" else 64
 
     def __call__(self, frames: Iterable[Frame], uncertainty: bool = False) -> Iterator[Frame]:
         """Each frame, in order, with keypoints for each of its boxes."""
-        waiting: list[Frame] = []
-        crops: list[Crop] = []
-        for frame in frames:
-            waiting.append(frame)
-            crops += self.cropper(frame)
-            if max(len(crops), len(waiting)) >= self.batch_size:
-                yield from self._finish(waiting, crops, uncertainty)
-                waiting, crops = [], []
-        yield from self._finish(waiting, crops, uncertainty)
+        return in_batches(partial(self.of, uncertainty=uncertainty), frames, self.device, not uncertainty)
 
-    def _finish(self, frames: list[Frame], crops: list[Crop], uncertainty: bool) -> Iterator[Frame]:
-        batches = (crops[start : start + self.batch_size] for start in range(0, len(crops), self.batch_size))
+    def of(self, frames: Sequence[Frame], uncertainty: bool = False) -> list[Frame]:
+        """Threads may call it at once, but not with ``uncertainty``, which listens in on the backbone."""
+        crops, size = [crop for frame in frames for crop in self.cropper(frame)], batch_size(self.device)
+        batches = (crops[start : start + size] for start in range(0, len(crops), size))
         subjects = (subject for batch in batches for subject in self._run(batch, uncertainty))
-        for frame in frames:
-            yield replace(frame, instances=list(islice(subjects, len(frame.instances))))
+        return [replace(frame, instances=list(islice(subjects, len(frame.instances)))) for frame in frames]
 
     @torch.no_grad()
     def _run(self, crops: list[Crop], uncertainty: bool) -> list[Instance]:
@@ -55,11 +49,12 @@ class Estimator:
         images = images.permute(0, 3, 1, 2).flip(1).float()
         outputs = self.runtime(images)
         subjects = []
-        for crop, found in zip(crops, decode_with_mmpose(self.network, outputs), strict=True):
+        peaks = self.codec.decode(outputs, refine=False).weight.clamp(0, 1).cpu().numpy()
+        for crop, found, scores in zip(crops, decode_with_mmpose(self.network, outputs), peaks, strict=True):
             # On a flat map, mmpose's sub-pixel step can throw a point far out of the crop.
             xy = found.keypoints[0].clip(0, self.codec.input_size) @ crop.to_image[:, :2].T + crop.to_image[:, 2]
             keypoints = np.column_stack([xy, np.full(len(xy), 2)])
-            subjects.append(replace(crop.subject, keypoints=keypoints, scores=found.keypoint_scores[0].clip(0, 1)))
+            subjects.append(replace(crop.subject, keypoints=keypoints, scores=scores))
         if uncertainty:
             for subject, crop, spread, features in zip(subjects, crops, *self._probe(images, outputs), strict=True):
                 subject.uncertainty, subject.features = spread * crop.pixel, features

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,14 +17,19 @@ from ..formats.files import PathLike, expecting
 from ..formats.sources import Sources
 from ..models.config_files import read_config
 from ..models.weights import read_checkpoint
+from .batching import in_batches
 from .crops import Cropper
 from .description import Description, ExportedModel, framing_of
 from .detector import Detector
 from .estimator import Estimator
+from .finding import Finder
+from .following import Following
 from .locators import Locator, WholeFrames, located
+from .own_locator import OwnLocator
 from .runtime import TorchRuntime
 
 Source = PathLike | Sequence[PathLike] | np.ndarray | Sources
+_TAKES = dict(frames="whole frames", boxes="boxes", located="subjects that it finds", crops="boxes or whole images")
 
 
 class Model:
@@ -58,14 +64,21 @@ class Model:
                 self.description = recorded or Description(framing_of(dataset))
         runtime = TorchRuntime(self.config.model, weights, self.skeleton.flip_indices, files.checkpoint)
         self.estimate = Estimator(runtime, self.cropper, self.skeleton, self.device, precision)
+        learnt = self.description.locator
+        self._finder = learnt and Finder(OwnLocator(learnt, self.device, precision), self.estimate)
 
     @property
     def input_size(self) -> tuple[int, int]:
         return self.cropper.input_size
 
+    @property
+    def subjects(self) -> int:
+        """The most that a labelled frame showed, if the model finds them itself."""
+        return self.description.locator.most if self.description.locator else 1
+
     def __repr__(self) -> str:
         width, height = self.input_size
-        takes = dict(frames="whole frames", boxes="boxes", crops="boxes or whole images")[self.description.framing]
+        takes = _TAKES[self.description.framing]
         found = " from its detector" if self.description.detector else ""
         return f"<Model {self.files.folder}: {', '.join(self.skeleton.names)}; {takes}{found}, at {width}x{height}>"
 
@@ -74,6 +87,8 @@ class Model:
         """What boxes a frame that comes without boxes."""
         if self._given_locator:
             return self._given_locator
+        if self._finder:
+            return self._finder.locator
         if self.description.detector:
             return Detector(self.description.detector, self.device)
         return None if self.description.framing == "boxes" else WholeFrames(self.description.regions)
@@ -85,6 +100,8 @@ class Model:
         boxes: Iterable[Sequence[float]] | None = None,
         images: PathLike | None = None,
         uncertainty: bool = False,
+        subjects: int | None = None,
+        raw: bool = False,
     ) -> list[Frame]:
         """A frame for each picture, whose ``instances`` have ``xy (K, 2)`` and ``scores (K,)``.
 
@@ -94,9 +111,11 @@ class Model:
             boxes: x, y, width and height of each subject, for every picture of an array or an image file.
             images: The folder of the images of a COCO file.
             uncertainty: Add each keypoint's spread in pixels over three more views.
+            subjects: How many a frame holds at most.
+            raw: Do not smooth a video's keypoints.
         """
-        frames = self.stream(source, boxes=boxes, images=images, uncertainty=uncertainty)
-        return [frame.without_pixels() for frame in frames]
+        settings: dict[str, Any] = dict(uncertainty=uncertainty, subjects=subjects, raw=raw, pixels=False)
+        return list(self.stream(source, boxes=boxes, images=images, **settings))
 
     def stream(
         self,
@@ -105,8 +124,11 @@ class Model:
         boxes: Iterable[Sequence[float]] | None = None,
         images: PathLike | None = None,
         uncertainty: bool = False,
+        subjects: int | None = None,
+        raw: bool = False,
+        pixels: bool = True,
     ) -> Iterator[Frame]:
-        """As :meth:`predict`, but a frame at a time and with its pixels: for long videos."""
+        """As :meth:`predict`, but a frame at a time, with its ``pixels``: for long videos."""
         unboxed: Path | None
         if isinstance(source, np.ndarray):
             frames, unboxed, crowded = _frames_of_array(source), Path("the array"), None
@@ -119,10 +141,48 @@ class Model:
                 sources.crowded,
             )
         if boxes is None:
-            return self.estimate(located(frames, self._locator_for(unboxed, crowded)), uncertainty)
-        given = _boxed_subjects(boxes)
-        locator = self._locator_for(None, Path("boxes") if len(given) > 1 else None)
-        return self.estimate(located(located(frames, lambda _: given), locator), uncertainty)
+            locator = self.locator_for(unboxed, crowded)
+        else:
+            given = _boxed_subjects(boxes)
+            frames, locator = (
+                located(frames, lambda _: given),
+                self.locator_for(None, Path("boxes") if len(given) > 1 else None),
+            )
+        return self.follow(frames, locator, uncertainty, subjects, raw, pixels)
+
+    def follow(
+        self,
+        frames: Iterable[Frame],
+        locator: Locator | None,
+        uncertainty: bool = False,
+        subjects: int | None = None,
+        raw: bool = False,
+        pixels: bool = True,
+    ) -> Iterator[Frame]:
+        """As :meth:`stream`, for frames that are decoded already."""
+        if subjects is not None and subjects < 1:
+            raise UserError("--subjects must be at least 1.")
+        if (subjects or 1) > 1 and isinstance(locator, WholeFrames):
+            raise UserError(f"{self.files.folder}: finds one subject in a whole frame. Train with --locator own.")
+        learnt = self.description.locator if isinstance(locator, OwnLocator) else None
+        following = Following(
+            self.description.tuning,
+            most=subjects or (1 if learnt and learnt.most == 1 else None),
+            expected=subjects or self.subjects,
+            tracks=locator is not None and not isinstance(locator, WholeFrames),
+            checks=learnt is not None,
+            smooths=self.description.tuning.smooths and not raw,
+        )
+        found = self.find(frames, locator, uncertainty)
+        return following(found if pixels else map(Frame.without_pixels, found))
+
+    def find(self, frames: Iterable[Frame], locator: Locator | None, uncertainty: bool = False) -> Iterator[Frame]:
+        """The poses in each frame taken alone, scored by their peaks."""
+        if not self._finder:
+            return self.estimate(located(frames, locator), uncertainty)
+        finds = locator is self._finder.locator
+        find = partial(self._finder, locates=finds, uncertainty=uncertainty)
+        return in_batches(find, frames if finds else located(frames, locator), self.device, not uncertainty)
 
     def check_takes_boxes(self) -> None:
         if self.description.framing == "frames":
@@ -131,7 +191,8 @@ class Model:
                 "so it cannot take several boxes or a detector."
             )
 
-    def _locator_for(self, unboxed: Path | None, crowded: Path | None) -> Locator | None:
+    def locator_for(self, unboxed: Path | None, crowded: Path | None = None) -> Locator | None:
+        """For sources among which this one has no boxes, and that one several."""
         if self.description.framing == "frames":
             if crowded or not isinstance(self.locator, WholeFrames):
                 self.check_takes_boxes()

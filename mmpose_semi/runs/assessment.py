@@ -10,10 +10,12 @@ from ..evaluation.suspects import Suspect, find_suspects
 from ..formats.files import evenly
 from ..formats.sources import decoded
 from ..inference import Model
+from ..inference.tuning import Tuning
 from .models import open_model
 from .scoring import matched_pictures
 from .settings import derive_rotation
 from .stored_frames import stored_frames, stored_labels
+from .tuning import tune
 from .work_folder import WorkFolder
 
 POOL_SAMPLE, LABELS_CHECKED = 200, 1000
@@ -26,6 +28,7 @@ class Rating:
     validation: Evaluation | None
     speed: float
     parameters: int
+    tuning: Tuning
 
     @property
     def error(self) -> float | None:
@@ -40,12 +43,18 @@ class Assessment:
     """
 
     skeleton: Skeleton
-    validation: Evaluation | None
-    control: Evaluation | None
     comparison: Comparison | None
     suspects: list[Suspect]
     pool: list[Frame]
     models: dict[str, Rating]
+
+    @property
+    def validation(self) -> Evaluation | None:
+        return self.models["export"].validation
+
+    @property
+    def control(self) -> Evaluation | None:
+        return self.models["control"].validation if "control" in self.models else None
 
     @property
     def teacher_is_best(self) -> bool:
@@ -68,26 +77,32 @@ def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
         stored_labels(folder, "labeled"),
         stored_labels(folder, "val") if folder.file_of("val").exists() else None,
     )
-    models = {"export": _rate(model, val, labels)}
+    pool = stored_frames(folder, "unlabeled")
+    models = {"export": _rate(model, val, labels, pool)}
     for stage in (folder.teacher, folder.control):
         if stage.model.checkpoint.exists():
-            models[stage.path.name] = _rate(open_model(stage.path, device=device), val, labels)
+            models[stage.path.name] = _rate(open_model(stage.path, device=device), val, labels, pool)
     validation, control = models["export"].validation, models["control"].validation if "control" in models else None
-    comparison = Comparison.of(validation.pictures, control.pictures) if validation and control else None
+    comparison = (
+        Comparison.of(validation.pictures, control.pictures)
+        if validation and control and models["export"].error is not None
+        else None
+    )
 
     sample = replace(labels, images=[labels.images[pick] for pick in evenly(len(labels.images), LABELS_CHECKED)])
     checked = [*matched_pictures(model, sample, "Checking the labels"), *(validation.pictures if validation else ())]
 
     suspects = find_suspects(checked, model.skeleton, overhead=derive_rotation(labels) == 180)
 
-    pool = decoded(stored_frames(folder, "unlabeled"), "Rating unlabelled images", POOL_SAMPLE)
-    rated = [frame.without_pixels() for frame in model.estimate(pool, uncertainty=True)]
-    return Assessment(model.skeleton, validation, control, comparison, suspects, rated, models)
+    frames = decoded(pool, "Rating unlabelled images", POOL_SAMPLE)
+    rated = [frame.without_pixels() for frame in model.estimate(frames, uncertainty=True)]
+    return Assessment(model.skeleton, comparison, suspects, rated, models)
 
 
-def _rate(model: Model, val: Labels | None, labels: Labels) -> Rating:
+def _rate(model: Model, val: Labels | None, labels: Labels, pool: list[Frame]) -> Rating:
     timed, began = val or replace(labels, images=labels.images[:16]), time.perf_counter()
     pictures = matched_pictures(model, timed, "Validating")
     speed = len(timed.instances) / (time.perf_counter() - began)
     parameters = sum(weights.numel() for weights in model.estimate.network.parameters())
-    return Rating(Evaluation(model.skeleton, pictures) if val else None, speed, parameters)
+    tuning = tune(model, pictures if val else [], pool)
+    return Rating(Evaluation(model.skeleton, pictures) if val else None, speed, parameters, tuning)

@@ -10,6 +10,7 @@ from ..datasets.pipelines import Spec
 from ..errors import UserError, one_line
 from ..formats.files import expecting
 from ..inference.description import ROLES
+from ..inference.own_locator import LearntLocator
 from ..models.config_files import custom_imports, plain_values, read_config
 from .given import Given
 from .lengths import Lengths
@@ -30,6 +31,7 @@ class Plan:
     """What was derived from the data, where no option gave it."""
 
     whole_frames: bool
+    locator: LearntLocator | None
     input_size: tuple[int, int]
     rotation: float
     lengths: Lengths
@@ -75,6 +77,8 @@ def _set_model(config: Config, given: Given, plan: Plan, has_pool: bool) -> None
     imports = [*config.custom_imports.imports, *custom_imports(recipe), *(base.imports if base else ())]
     config.custom_imports.imports = list(dict.fromkeys(imports))
     config.model.estimator = estimator_of(given)
+    if plan.locator and not base:  # on upright crops it doubles the time, and gains next to nothing
+        config.model.estimator.test_cfg.flip_test = False
     if base and base.checkpoint:
         config.load_from = str(base.checkpoint)
         config.optim_wrapper.optimizer.lr = GOING_ON_LR if given.earlier else ADAPTING_LR
@@ -84,6 +88,8 @@ def _set_model(config: Config, given: Given, plan: Plan, has_pool: bool) -> None
 def _set_data(config: Config, folder: WorkFolder, given: Given, plan: Plan) -> None:
     padding = 1.0 if plan.whole_frames else given.base.padding if given.base else BOX_PADDING
     labeled, val, pool = (folder.file_of(role) for role in ROLES)
+    if plan.locator:
+        labeled, val = folder.crops_of("labeled"), folder.crops_of("val")
     evaluated, streams = val if val.exists() else labeled, config.train_dataloader.dataset
     for dataset, file in zip(_datasets_of(config), (labeled, pool, evaluated, evaluated), strict=True):
         dataset.update(data_root=str(folder.data), data_prefix=dict(img=""), ann_file=file.name)
@@ -94,6 +100,8 @@ def _set_data(config: Config, folder: WorkFolder, given: Given, plan: Plan) -> N
                 step.mirror *= given.labels.skeleton.mirror
                 # Teachers are best on upright views, where subjects have an upright.
                 step.rotate = plan.rotation / (3 if file == pool and plan.rotation < 180 else 1)
+    if plan.locator and plan.locator.most > 1:
+        streams.labeled.pipeline.insert(2, dict(type="Neighbour", rotate=180 if plan.locator.body.turns else 15))
     if given.bits:
         streams.bits = given.bits
     if not pool.exists():

@@ -54,6 +54,18 @@ def write_export(config: PathLike, checkpoint: PathLike, files: ExportedModel, o
             earlier.unlink(missing_ok=True)
 
 
+def refresh_descriptions(run: WorkFolder) -> None:
+    """Hands the run's exports what it has learnt since they were written."""
+    for stage in (run.teacher, run, run.control):
+        if not stage.model.checkpoint.exists():
+            continue
+        saved, description = read_checkpoint(stage.model.checkpoint), run.description(stage.path).stored()
+        if stored := saved["meta"].get("description"):
+            stored.update(locator=description["locator"], tuning=description["tuning"])
+            with atomic_path(stage.model.checkpoint) as partial, partial.open("wb") as file:
+                torch.save(saved, file)
+
+
 def _copy_detector(detector: DetectorFiles, folder: Path, written: ExitStack) -> DetectorFiles:
     config, checkpoint = (written.enter_context(atomic_path(folder / name)) for name in _DETECTOR_NAMES)
     config.write_text(config_text(plain_values(read_config(detector.config).to_dict())), encoding="utf-8")
@@ -76,7 +88,7 @@ def _description(config: PathLike, checkpoint: PathLike, plain: Spec) -> Descrip
     runs = (WorkFolder.around(Path(path).parent) for path in (checkpoint, config))
     if not (run := next(filter(None, runs), None)):
         return Description(framing_of(plain["test_dataloader"]["dataset"]))
-    description = run.description()
+    description = run.description(Path(checkpoint).parent)
     if given := description.detector:  # the user's own files may be gone, or hold another detector by now
         copied = DetectorFiles(*_DETECTOR_NAMES, given.category).inside(run.model.folder)
         return replace(description, detector=copied if Path(copied.checkpoint).exists() else given)

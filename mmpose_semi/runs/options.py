@@ -1,15 +1,14 @@
 """The options of ``train``. Each is a flag, a Python argument and, unless it says otherwise, checked on resuming."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from ..bundled import recipes
 from ..errors import UserError
-from ..formats.files import PathLike
+from ..formats.files import PathLike, listed
 from ..options import Flag
 
 LabelsPath = Annotated[
@@ -52,6 +51,9 @@ class TrainOptions:
     rotation: Annotated[float | None, Flag("180 for an overhead camera (default: from the data)", "DEGREES")] = None
     flip_pairs: FlipPairs = ()
     max_frames: Annotated[int, Flag("frames to sample from all videos together", "N")] = 1000
+    locator: Annotated[
+        Literal["auto", "own", "none"], Flag("learn to find the subjects; auto does where they are several or small")
+    ] = "auto"
     detector: DetectorFiles = None
     detector_class: DetectorClass = 0
     teacher: Annotated[str, Flag("auto takes DINOv2 where the data needs it; none; or timm/NAME", "T")] = "auto"
@@ -74,6 +76,8 @@ class TrainOptions:
             "--seed must be from 0 to 4294967295": 0 <= self.seed < 2**32,
             "--rotation must be from 0 to 180 degrees": 0 <= (self.rotation or 0) <= 180,
             "--input-size must be multiples of 32, up to 1024": sides_fit,
+            "--locator own and --detector both find the subjects, so give one": self.locator != "own"
+            or not self.detector,
             "--checkpoint needs its config as --base": self.base or not self.checkpoint,
             "--from, --base and --backbone each choose the model, so give one": (
                 sum(map(bool, (self.start_from, self.base, self.backbone))) <= 1
@@ -99,7 +103,7 @@ class TrainOptions:
 
     @property
     def unlabeled_paths(self) -> list[PathLike]:
-        return [self.unlabeled] if isinstance(self.unlabeled, str | os.PathLike) else list(self.unlabeled)
+        return listed(self.unlabeled)
 
     @property
     def pool_paths(self) -> list[PathLike]:

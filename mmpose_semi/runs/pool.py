@@ -15,6 +15,7 @@ from ..formats.files import write_text
 from ..formats.images import read_image, write_image
 from ..formats.sources import Sources, decoded
 from ..inference.locators import Locator, located
+from ..inference.own_locator import OwnLocator
 from .split import HeldOut
 from .work_folder import WorkFolder
 
@@ -33,7 +34,10 @@ def write_pool(
     images: list[dict[str, Any]] = []
     annotations: list[dict[str, Any]] = []
     digests = set()
-    for frame in located(_unseen_frames(sources, held_out, max_frames), locator):
+    frames = _unseen_frames(sources, held_out, max_frames)
+    if isinstance(locator, OwnLocator):  # given boxes are not upright
+        frames = (replace(frame, instances=[]) for frame in frames)
+    for frame in located(frames, locator):
         if not frame.instances:
             continue
         entry = image_entry(replace(frame, id=len(images) + 1))
@@ -44,6 +48,9 @@ def write_pool(
         digests.add(frame.digest)
         images.append(entry)
         annotations += [dict(image_id=entry["id"], category_id=1, bbox=_bbox(subject)) for subject in frame.instances]
+    if not annotations and isinstance(locator, OwnLocator):
+        say("The locator finds no subject in the unlabelled data.")
+        return Pool(0, 0, set())
     if not annotations:
         raise UserError("--unlabeled gave no usable image or box. Check the paths, or pass --images or a --detector.")
     write_text(folder.file_of("unlabeled"), json.dumps(dict(images=images, annotations=annotations, categories=[])))

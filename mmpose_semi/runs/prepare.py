@@ -12,15 +12,19 @@ from ..formats.sources import decoded
 from ..inference.description import History
 from ..inference.detector import Detector
 from ..inference.locators import Locator, WholeFrames
+from ..inference.own_locator import LearntLocator, OwnLocator
 from ..models.config_files import config_text
 from .configure import Plan, configure, estimator_of
+from .framing import choose_framing
 from .given import Given
 from .history import Seen
 from .identity import identity
 from .lengths import Counts, derive_lengths
+from .locating.crops import write_crops
+from .locating.rounds import locator_from_labels
 from .pool import Pool, write_pool
 from .record import RunRecord
-from .settings import derive_input_size, derive_rotation
+from .settings import UPRIGHT_ROTATION, derive_input_size, derive_rotation
 from .split import Split, split_by_file, split_by_share
 from .work_folder import WorkFolder
 
@@ -31,7 +35,8 @@ def prepare(folder: WorkFolder, given: Given, began: float) -> None:
     """Fill an empty work folder. The user's images stay where they are. ``began`` is when, by ``perf_counter``."""
     options, labels, earlier = given.options, given.labels, Seen(given.earlier) if given.earlier else None
     detector = Detector(given.detector, resolve_device(options.device)) if given.detector else None
-    whole_frames = _takes_whole_frames(given)
+    framing = choose_framing(given)
+    whole_frames = framing == "frames"
 
     split = (
         split_by_file(labels, given.val, earlier) if given.val else split_by_share(labels, options.val_share, earlier)
@@ -42,16 +47,18 @@ def prepare(folder: WorkFolder, given: Given, began: float) -> None:
         if part.images:
             boxed = _boxed_like(part, detector) if detector and not part.has_boxes else part
             write_coco(replace(boxed, schema={}), file, whole_frames=whole_frames, home=folder.data)
+    learnt = _learn_to_locate(folder, given, split) if framing == "located" else None
     pool, regions = (
         Pool(0, 0, set()),
         [*dict.fromkeys([*labels.regions, *(given.earlier.description.regions if given.earlier else ())])],
     )
     if given.sources:
-        locator = WholeFrames(regions) if whole_frames else detector
+        own = learnt and OwnLocator(learnt, resolve_device(options.device))
+        locator = own or (WholeFrames(regions) if whole_frames else detector)
         pool = write_pool(folder, given.sources, split.held_out, locator, options.max_frames)
     folder.write_history(_history(split, pool, earlier))
 
-    plan = _plan(given, split, pool, whole_frames, began)
+    plan = _plan(given, split, pool, whole_frames, learnt, began)
     write_text(folder.config, config_text(configure(folder, given, plan)))
     summary = _summary(given, split, pool, plan)
     origin = labels.format, labels.scorer
@@ -59,29 +66,12 @@ def prepare(folder: WorkFolder, given: Given, began: float) -> None:
     replace(record, schema=labels.schema, regions=regions, bits=given.bits).write(folder.record_file)
 
 
-def _takes_whole_frames(given: Given) -> bool:
-    """Both streams are framed alike, or the network would learn to tell them apart."""
-    options, labels, sources = given.options, given.labels, given.sources
-    several = options.labels if labels.several_subjects else sources.crowded
-    before = given.earlier.description.framing if given.earlier else None
-    if before == "frames":
-        if several or given.detector:
-            raise UserError(
-                f"{options.start_from}: was trained on whole frames with one subject, so it cannot go on with "
-                "several subjects or a detector. Train without --from."
-            )
-        return True
-    if given.detector:
-        return False
-    if sources.unboxed and (several or before == "boxes"):
-        need = f"{several} shows several subjects in an image" if several else "the earlier model takes boxes"
-        raise UserError(
-            f"{sources.unboxed}: has no boxes, and {need}. "
-            "Pass --detector CONFIG CHECKPOINT, or give --unlabeled a COCO .json with boxes."
-        )
-    if several or before == "boxes":
-        return False
-    return sources.unboxed is not None or sources.only_whole_frames or not labels.has_boxes
+def _learn_to_locate(folder: WorkFolder, given: Given, split: Split) -> LearntLocator:
+    folder.write_locator(learnt := locator_from_labels(given, split.train))
+    for part, file in ((split.train, folder.crops_of("labeled")), (split.val, folder.crops_of("val"))):
+        if part.images:
+            write_crops(part, learnt.body, file)
+    return learnt
 
 
 def _boxed_like(labels: Labels, locator: Locator) -> Labels:
@@ -109,16 +99,20 @@ def _history(split: Split, pool: Pool, earlier: Seen | None) -> History:
     return {role: digests | earlier.history[role] for role, digests in own.items()}
 
 
-def _plan(given: Given, split: Split, pool: Pool, whole_frames: bool, began: float) -> Plan:
-    options, train = given.options, split.train
+def _plan(
+    given: Given, split: Split, pool: Pool, whole_frames: bool, locator: LearntLocator | None, began: float
+) -> Plan:
+    options, train, body = given.options, split.train, locator.body if locator else None
     width, height = options.input_size or (
-        given.base.input_size if given.base else derive_input_size(train, whole_frames)
+        given.base.input_size if given.base else derive_input_size(train, whole_frames, body)
     )
     counts = Counts(len(train.instances), len(split.val.instances), pool.instances, pool.images)
+    rotation = derive_rotation(train) if options.rotation is None else options.rotation
     return Plan(
         whole_frames=whole_frames,
+        locator=locator,
         input_size=(width, height),
-        rotation=derive_rotation(train) if options.rotation is None else options.rotation,
+        rotation=UPRIGHT_ROTATION if body and body.turns else rotation,
         lengths=derive_lengths(given, estimator_of(given), (width, height), counts, began),
     )
 
@@ -131,6 +125,9 @@ def _summary(given: Given, split: Split, pool: Pool, plan: Plan) -> dict[str, st
         method = "supervised, as the time is too short for the unlabelled data to help"
     elif not pool.instances and method != "supervised":
         method = "supervised, as there is no unlabelled data"
+    framing = "whole frames" if plan.whole_frames else "a box around each subject"
+    if plan.locator:
+        framing += ", from the model's own locator" + " and turned upright" * plan.locator.body.turns
     counts = len(split.train.instances), len(split.val.instances), pool.instances
     return {
         "Method": method,
@@ -138,7 +135,7 @@ def _summary(given: Given, split: Split, pool: Pool, plan: Plan) -> dict[str, st
         "Instances": "{} labelled, {} held out, {} unlabelled".format(*counts),
         "Keypoints": ", ".join(skeleton.names),
         "Mirroring": f"on ({pairs})" if skeleton.mirror else f"off: {skeleton.mirror_doubt}",
-        "Framing": "whole frames" if plan.whole_frames else "a box around each subject",
+        "Framing": framing,
         "Input size": "{} x {}".format(*plan.input_size),
         "Rotation": f"up to {plan.rotation:g} degrees",
         "Steps": str(plan.lengths.steps),

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..formats.files import atomic_path
+from ..formats.files import atomic_path, evenly
 from ..formats.sources import decoded
 from ..inference import Model
 from .stored_frames import stored_frames
+from .team import by_first, gathered, place
 from .work_folder import WorkFolder
 
 MIN_LIKELIHOOD = 0.3
@@ -20,11 +21,19 @@ def write_pseudo_labels(folder: WorkFolder, model: Model, images: int, file: Pat
     """For so many of the pool's images, as ``TwoStreamDataset`` takes them."""
     pool = stored_frames(folder, "unlabeled")
     labels = {frame.id: np.zeros((len(frame.instances), len(model.skeleton.names), 3), np.float32) for frame in pool}
-    for frame in model.estimate(decoded(pool, "Labelling the pool", images)):
-        labels[frame.id][:] = [subject.scored_xy for subject in frame.instances]
+    rank, ranks = place()
+    own = [pool[pick] for pick in evenly(len(pool), images)][rank::ranks]
+    found = model.estimate(decoded(own, "Labelling the pool"))
+    for share in gathered({frame.id: [subject.scored_xy for subject in frame.instances] for frame in found}):
+        for image, subjects in share.items():
+            labels[image][:] = subjects
     table = np.nan_to_num(np.concatenate(list(labels.values())))
     # However poor the teacher, its surest keypoint is kept, so that the run ends in a model and a report.
     table[..., 2] = table[..., 2] >= min(MIN_LIKELIHOOD, table[..., 2].max())
+    by_first(lambda: _save(table, file))
+
+
+def _save(table: np.ndarray, file: Path) -> None:
     with atomic_path(file) as partial:
         np.save(partial, table)
 

@@ -27,6 +27,7 @@ class RunRecord:
         taught: Whether it does, once that is decided.
         schema: With ``regions``, as in the labels.
         bits: The data's depth, if over 8.
+        tunings: The ``Tuning`` of the export, the teacher and the control.
     """
 
     identity: dict[str, Any]
@@ -41,6 +42,7 @@ class RunRecord:
     schema: dict[str, Any] = field(default_factory=dict)
     regions: Sequence[Region] = ()
     bits: int = 0
+    tunings: dict[str, Sequence[Any]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "RunRecord":

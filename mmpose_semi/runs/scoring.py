@@ -7,13 +7,15 @@ from ..data import Frame, Instance, Labels
 from ..evaluation import Matched
 from ..formats.sources import decoded
 from ..inference import Locator, Model
-from ..inference.locators import WholeFrames, located
+from ..inference.locators import WholeFrames
 
 
 def matched_pictures(model: Model, labels: Labels, title: str, locator: Locator | None = None) -> list[Matched]:
     """Without a locator, a model of boxes gets the labels' own, or else ones around their keypoints."""
     if model.description.framing == "frames":
         locator = WholeFrames(model.description.regions)
+    elif model.description.locator:
+        locator = locator or model.locator
     truths = {frame.path: frame for frame in labels.images}
 
     def inputs() -> Iterator[Frame]:
@@ -24,5 +26,5 @@ def matched_pictures(model: Model, labels: Labels, title: str, locator: Locator 
     is_located = locator is not None and not isinstance(locator, WholeFrames)
     return [
         Matched(truths[frame.path], frame.instances, labels.scoring, model.skeleton.sigmas, is_located)
-        for frame in model.estimate(located(inputs(), locator))
+        for frame in model.find(inputs(), locator)
     ]

@@ -7,11 +7,14 @@ from pathlib import Path
 from ..console import say
 from ..formats.files import write_text
 from ..models.config_files import config_text, read_config
+from .exporting import refresh_descriptions
+from .locating.rounds import locator_from_pool
 from .models import open_model
 from .options import TrainOptions
 from .pseudo_labels import doubt, write_pseudo_labels
 from .stages import Stage
 from .teaching import Teaching, control_config, scout_config, student_config, teacher_config
+from .team import by_first
 from .work_folder import StageFolder, WorkFolder
 
 HARD_FROM = 0.05
@@ -23,12 +26,21 @@ def stages_of(folder: WorkFolder, options: TrainOptions) -> Iterator[Stage]:
     if teaching and not folder.has_weights:
         yield from _before_the_student(folder, teaching, options.device)
     yield Stage("Training", folder, goes_on_from=None if folder.record().taught else folder.scout)
-    for checkpoint in (*folder.scout.checkpoints().values(), *folder.first_teacher.checkpoints().values()):
-        checkpoint.unlink()
+    by_first(lambda: _after_the_student(folder, options))
     if options.compare:
         yield Stage(
             "Training on the labels alone", folder.control, lambda: control_config(read_config(folder.config), teaching)
         )
+
+
+def _after_the_student(folder: WorkFolder, options: TrainOptions) -> None:
+    for checkpoint in (*folder.scout.checkpoints().values(), *folder.first_teacher.checkpoints().values()):
+        checkpoint.unlink()
+    locator = folder.description().locator
+    if locator and not locator.knows_pool and folder.file_of("unlabeled").exists():
+        folder.write_locator(locator_from_pool(folder, open_model(folder.path, device=options.device), options))
+    if locator:
+        refresh_descriptions(folder)
 
 
 def _before_the_student(folder: WorkFolder, teaching: Teaching, device: str) -> Iterator[Stage]:
@@ -36,7 +48,7 @@ def _before_the_student(folder: WorkFolder, teaching: Teaching, device: str) -> 
     if folder.record().taught is None:
         if teaching.scout_steps:
             yield Stage("Starting on the labels", folder.scout, lambda: scout_config(main, teaching))
-        _choose(folder, teaching, device)
+        by_first(lambda: _choose(folder, teaching, device))
     if not folder.record().taught or "pseudo_labels" in main.train_dataloader.dataset:
         return
 
@@ -52,8 +64,8 @@ def _before_the_student(folder: WorkFolder, teaching: Teaching, device: str) -> 
         title = "Training the teacher on the pool"
         yield Stage(title, folder.teacher, lambda: teacher_config(main, teaching, first.model.checkpoint, labels))
     scout = folder.scout.model.checkpoint if teaching.scout_steps else None
-    student = student_config(main, teaching, scout, labels_by(folder.teacher, teaching.labeled))
-    write_text(folder.config, config_text(student))
+    last = labels_by(folder.teacher, teaching.labeled)
+    by_first(lambda: write_text(folder.config, config_text(student_config(main, teaching, scout, last))))
 
 
 def _choose(folder: WorkFolder, teaching: Teaching, device: str) -> None:

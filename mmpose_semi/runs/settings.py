@@ -1,14 +1,19 @@
 """What ``train`` derives from the data."""
 
 import math
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..data import Labels
+from ..data import Frame, Instance, Labels
+from ..data.body import Body
 
 NEIGHBOUR_PIXELS, SUBJECT_PIXELS = 13, 40
 """The input is sized so that, typically, neighbouring keypoints lie this far apart and a subject spans this much."""
 MIN_AREA, MAX_AREA = 128 * 128, 256 * 192
+MIN_UPRIGHT_AREA = 96 * 96
+UPRIGHT_ROTATION = 25.0
+"""What is left of a subject's turn after the locator has undone it."""
 MAX_STEPS = 5000
 """At the smallest input."""
 GOING_ON_SAVING = 3
@@ -16,20 +21,33 @@ GOING_ON_SAVING = 3
 BOX_PADDING = 1.25
 
 
-def derive_input_size(labels: Labels, whole_frames: bool) -> tuple[int, int]:
+CropSize = Callable[[Frame, Instance], Sequence[float]]
+
+
+def derive_input_size(labels: Labels, whole_frames: bool, body: Body | None = None) -> tuple[int, int]:
     """Multiples of 32 in the shape of the typical crop."""
+
+    def crop_size(image: Frame, subject: Instance) -> Sequence[float]:
+        box = body.boxed(body.place_of(subject)).bounds if body else subject.usable_box(image.size)
+        return image.size if whole_frames else (box.width * BOX_PADDING, box.height * BOX_PADDING)
+
+    area, aspect = wanted_input(labels, crop_size)
+    area = np.clip(area, MIN_UPRIGHT_AREA if body and body.turns else MIN_AREA, MAX_AREA)
+    return 32 * round(math.sqrt(area * aspect) / 32), 32 * round(math.sqrt(area / aspect) / 32)
+
+
+def wanted_input(labels: Labels, crop_size: CropSize) -> tuple[float, float]:
+    """Its area, and its width over its height."""
     shapes, areas = [], []
     for image in labels.images[:: max(1, len(labels.images) // 500)]:
         for instance in image.instances:
-            box = np.array(instance.usable_box(image.size)[2:]) * BOX_PADDING
-            shapes.append(np.array([image.width, image.height]) if whole_frames else box)
+            shapes.append(crop_size(image, instance))
             gaps = np.linalg.norm(instance.labeled_xy[:, None] - instance.labeled_xy, axis=-1)
             if gaps.any():
                 nearest = np.median(np.where(gaps > 0, gaps, np.inf).min(1))
-                areas.append(shapes[-1].prod() * max(NEIGHBOUR_PIXELS / nearest, SUBJECT_PIXELS / gaps.max()) ** 2)
-    aspect = float(np.clip(np.median([width / height for width, height in shapes]), 1 / 3, 3))
-    area = np.clip(np.median(areas or MAX_AREA), MIN_AREA, MAX_AREA)
-    return 32 * round(math.sqrt(area * aspect) / 32), 32 * round(math.sqrt(area / aspect) / 32)
+                areas.append(math.prod(shapes[-1]) * max(NEIGHBOUR_PIXELS / nearest, SUBJECT_PIXELS / gaps.max()) ** 2)
+    aspect = np.clip(np.median([width / height for width, height in shapes]), 1 / 3, 3)
+    return float(np.median(areas or MAX_AREA)), float(aspect)
 
 
 def derive_rotation(labels: Labels) -> float:

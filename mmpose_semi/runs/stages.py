@@ -19,6 +19,7 @@ from ..errors import UserError
 from ..formats.files import write_text
 from ..models.config_files import config_text, read_config, without_pretrained
 from .exporting import write_export
+from .team import by_first, has_others
 from .work_folder import StageFolder
 
 
@@ -38,8 +39,7 @@ class Stage:
 
     def run(self, device: torch.device) -> None:
         folder = self.folder
-        if self.configure and not folder.config.exists():
-            write_text(folder.config, config_text(self.configure()))
+        by_first(self._write_config)
         if folder.model.checkpoint.exists() and not folder.checkpoints():  # they were deleted, to save space
             return
         config = read_config(folder.config)
@@ -48,12 +48,18 @@ class Stage:
             gc.collect()  # a runner refers to itself, and holds the decoded data
         if not (checkpoints := folder.checkpoints()):
             raise UserError(f"{folder.config}: saves no checkpoint, so there is no model. Keep its checkpoint hook.")
-        write_export(folder.config, checkpoints[max(checkpoints)], folder.model, onnx=folder.model.onnx.exists())
+        last = checkpoints[max(checkpoints)]
+        by_first(lambda: write_export(folder.config, last, folder.model, onnx=folder.model.onnx.exists()))
+
+    def _write_config(self) -> None:
+        if self.configure and not self.folder.config.exists():
+            write_text(self.folder.config, config_text(self.configure()))
 
     def _train(self, config: Config, device: torch.device) -> None:
         # mmengine keeps one logger and one visualiser a name for the life of the process.
         config.experiment_name = config.visualizer.name = f"run_{uuid.uuid4().hex[:8]}"
         config.work_dir = str(self.folder.path)
+        config.launcher = "pytorch" if has_others() else "none"
         if checkpoints := self.folder.checkpoints() or (self.goes_on_from.checkpoints() if self.goes_on_from else {}):
             config.model.pop("init_from", None)
             config.update(resume=True, load_from=str(checkpoints[max(checkpoints)]))

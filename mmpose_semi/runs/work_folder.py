@@ -7,11 +7,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+import torch
 from filelock import FileLock, Timeout
 
 from ..errors import UserError
-from ..formats.files import PARTIAL_PREFIX, WORK_FOLDER_MARKS, PathLike, read_json, write_text
+from ..formats.files import PARTIAL_PREFIX, WORK_FOLDER_MARKS, PathLike, atomic_path, read_json, write_text
 from ..inference.description import Description, ExportedModel, History, Role
+from ..inference.own_locator import LearntLocator
+from ..inference.tuning import Tuning
+from ..models.weights import read_checkpoint
 from .record import RunRecord
 
 _STAGES = "scout", "first_teacher", "teacher", "control"
@@ -47,6 +51,7 @@ class WorkFolder(StageFolder):
         self.record_file, self._unfinished = (self.path / name for name in WORK_FOLDER_MARKS)
         self.scout, self.first_teacher, self.teacher, self.control = (StageFolder(self.path / name) for name in _STAGES)
         self._history, self._lock = self.data / "history.json", self.path / ".lock"
+        self._locator = self.data / "locator.pth"
 
     @classmethod
     def around(cls, path: PathLike) -> "WorkFolder | None":
@@ -59,6 +64,10 @@ class WorkFolder(StageFolder):
     def file_of(self, role: Role) -> Path:
         """A COCO file. Only the labelled one always exists."""
         return self.data / f"{role}.json"
+
+    def crops_of(self, role: Role) -> Path:
+        """What a run with its own locator trains and validates on, in the place of ``file_of``."""
+        return self.data / f"{role}_crops.json"
 
     @property
     def stages(self) -> list[StageFolder]:
@@ -83,18 +92,29 @@ class WorkFolder(StageFolder):
             raise UserError(f"{self.path}: not a work folder of 'mmpose-semi train'. Give the one from --work-dir.")
         return RunRecord.read(self.record_file)
 
-    def description(self) -> Description:
+    def description(self, stage: Path | None = None) -> Description:
+        """Of the model of the stage in this folder."""
         record, history = self.record(), None
         if self._history.exists():
             history = {role: set(digests) for role, digests in read_json(self._history).items()}
+        locator = LearntLocator.restored(read_checkpoint(self._locator)) if self._locator.exists() else None
         return Description(
-            "frames" if record.whole_frames else "boxes",
+            "located" if locator else "frames" if record.whole_frames else "boxes",
             record.detector,
             record.scorer,
             history,
             record.regions,
             record.bits,
+            locator,
+            Tuning(*record.tunings.get(self.name_of(stage or self.path), ())),
         )
+
+    def name_of(self, stage: Path) -> str:
+        return "export" if stage.resolve() == self.path.resolve() else stage.name
+
+    def write_locator(self, locator: LearntLocator) -> None:
+        with atomic_path(self._locator) as partial, partial.open("wb") as file:
+            torch.save(locator.stored(), file)
 
     def write_history(self, history: History) -> None:
         write_text(self._history, json.dumps({role: sorted(digests) for role, digests in history.items()}))

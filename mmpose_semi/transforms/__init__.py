@@ -3,6 +3,7 @@
 from .. import compat  # noqa: F401
 from .augmenter import Augmenter, build_transforms
 from .color import RandomColor
+from .neighbour import Neighbour
 from .occlusion import SSCO, CutMix, Cutout, JointCutout
 from .pcm import PCM
 from .warp import RandomWarp
@@ -14,6 +15,7 @@ __all__ = [
     "CutMix",
     "Cutout",
     "JointCutout",
+    "Neighbour",
     "RandomColor",
     "RandomWarp",
     "build_transforms",

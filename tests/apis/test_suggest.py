@@ -1,10 +1,11 @@
 import shutil
 
-from support import contents
+from animals import pose_at, write_video
+from support import command, contents
 
 import mmpose_semi
-from mmpose_semi.apis.suggest import pick_uncertain_and_unlike
 from mmpose_semi.formats.labels import read_labels
+from mmpose_semi.runs.suggesting.picking import pick_uncertain_and_unlike
 
 
 def test_suggestions_are_filled_in_new_and_never_repeated(run, tmp_path, tmp_path_factory):
@@ -21,3 +22,11 @@ def test_suggestions_are_filled_in_new_and_never_repeated(run, tmp_path, tmp_pat
 def test_suggestions_prefer_doubt_but_not_twins_or_what_is_labelled():
     looks = [[1, 0, 0], [1, 0.01, 0], [0, 1, 0], [0, 0, 1], [-1, -1, -1]]
     assert pick_uncertain_and_unlike(looks, [8, 7, 5, 9, 1], [[0, 0, 1]], 2) == [0, 2]
+
+
+def test_with_no_model_a_first_set_has_the_rare_frames_too(tmp_path):
+    resting = [[pose_at(60, 60, 0)]] * 40
+    video = write_video(tmp_path / "v.mp4", [*resting, [pose_at(180, 100, 90)], *resting, [pose_at(99, 120, 200)]])
+    assert command("suggest", video, "--count", 3, "--out", tmp_path / "first") == 0
+    names = {path.name for path in (tmp_path / "first/labeled-data/v").iterdir()}
+    assert len(names) == 3 and {"img000040.png", "img000081.png"} < names

@@ -1,5 +1,7 @@
 import csv
 import json
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,16 +9,32 @@ import pytest
 from format_samples import NAMES, POINTS, make_image
 from support import ROOT, disk_full_at, finish, start_python
 
-from mmpose_semi.data import Box, Instance
+from mmpose_semi.data import Box, Frame, Instance
 from mmpose_semi.data.skeleton import Skeleton
 from mmpose_semi.errors import UserError
+from mmpose_semi.formats import predictions
 from mmpose_semi.formats.deeplabcut import hdf
 from mmpose_semi.formats.deeplabcut.table import Column
-from mmpose_semi.formats.predictions import prediction_writer
 
 SKELETON = Skeleton.from_names(NAMES)
 XY = np.array(POINTS, np.float32)
 SUBJECT = Instance(XY, scores=np.array([0.25, 0.5, 0.75]))
+
+
+@contextmanager
+def prediction_writer(*arguments):
+    """Takes an image's name or a frame's number, its id and its subjects."""
+
+    def frame(name, id, subjects):
+        origin = (
+            dict(path=Path(name))
+            if isinstance(name, str)
+            else dict(path=Path("v.mp4"), video=Path("v.mp4"), number=name)
+        )
+        return Frame(**origin, id=id, instances=subjects)
+
+    with predictions.prediction_writer(*arguments) as write:
+        yield lambda *row: write(frame(*row))
 
 
 def table(path, header_rows):
@@ -56,8 +74,7 @@ def test_table_of_one_subject(tmp_path, monkeypatch, suffix, frames):
 def test_table_of_several_subjects(tmp_path, suffix, subjects):
     with prediction_writer(tmp_path / f"out{suffix}", SKELETON, "net") as write:
         write(0, 0, [SUBJECT])
-        for number in range(subjects):
-            write(1, 1, [Instance(XY, scores=SUBJECT.scores, uncertainty=np.full(3, number))])
+        write(1, 1, [Instance(XY, scores=SUBJECT.scores, uncertainty=np.full(3, number)) for number in range(subjects)])
     result = table(tmp_path / f"out{suffix}", 4)
     assert result.shape == (2, subjects * 9) and result["net", "individual2", "nose", "x"][1] == 10.5
     assert table(tmp_path / f"out_uncertainty{suffix}", 4)["net", "individual2", "nose", "uncertainty"][1] == 1
@@ -90,7 +107,7 @@ def test_a_full_disk_is_an_error_that_names_the_file_and_leaves_none(tmp_path, s
 
 def test_unknown_output_format(tmp_path):
     with pytest.raises(UserError, match=r"\.json"):
-        prediction_writer(tmp_path / "out.xlsx", SKELETON)
+        predictions.prediction_writer(tmp_path / "out.xlsx", SKELETON)
 
 
 def test_names_do_not_become_formulas(tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...console import say
 from ...data import Frame, Labels
+from ...data.instance import individual_name
 from ..files import some_of
 from .hdf import read_hdf, write_hdf
 from .project import LANDMARKS
@@ -77,7 +78,7 @@ def _cells(image: Frame, labels: Labels, coords: Sequence[str]) -> dict[Column, 
 def _individuals(labels: Labels) -> Iterator[str]:
     """The project's own, and numbered ones for any further subjects."""
     named, most = labels.schema.get("individuals", []), max(len(image.instances) for image in labels.images)
-    spare = (name for number in range(1, 2 * most + len(named) + 1) if (name := f"individual{number}") not in named)
+    spare = (name for number in range(1, 2 * most + len(named) + 1) if (name := individual_name(number)) not in named)
     yield from named or ([] if most > 1 else [""])
     yield from (next(spare) for _ in range(most - len(named) if most > 1 else 0))
 

@@ -1,4 +1,4 @@
-"""SLEAP projects and packages, through the optional sleap-io."""
+"""SLEAP projects and packages."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,30 +12,23 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..data import Box, Instance, Labels, Problem, Region, Skeleton
-from ..errors import UserError
-from .assemble import Draft, assemble
-from .depth import SAMPLED, bits_used, to_8_bits
-from .files import PathLike, atomic_path, evenly, expecting, require_file, some_of
-from .folders import kind_of
-from .images import read_image, write_image
-from .locate import image_roots, locate_images
-from .video import Frames, frame_size, has_variable_rate, read_frames
+from ...data import Box, Instance, Labels, Problem, Region, Skeleton
+from ...errors import UserError
+from ..assemble import Draft, assemble
+from ..depth import SAMPLED, bits_used, to_8_bits
+from ..files import PathLike, evenly, expecting, require_file, some_of
+from ..folders import kind_of
+from ..images import read_image, write_image
+from ..locate import image_roots, locate_images
+from ..video import Frames, frame_size, has_variable_rate, read_frames
+from .library import sleap_io
 
 _IN_HDF = (".slp", ".h5", ".hdf5")
 
 
-def _sleap_io(path: Path) -> Any:
-    try:
-        import sleap_io
-    except ImportError:
-        raise UserError(f"{path}: SLEAP files need one more package. Run: pip install sleap-io") from None
-    return sleap_io
-
-
 def read_sleap(path: Path, images: PathLike | None, frames_dir: PathLike | None) -> Labels:
     """The user's instances, not the predicted ones. Frames inside the file or a video are saved to `frames_dir`."""
-    load, problems = _sleap_io(path).load_slp, list[Problem]()
+    load, problems = sleap_io(path).load_slp, list[Problem]()
     name = str(require_file(path).absolute())
     try:
         project = load(name, open_videos=False)
@@ -208,7 +201,7 @@ class _Source:
     def _as_sleap_reads(self, indices: list[int]) -> Frames:
         file, stated = require_file(self.files[0]), self.video.backend_metadata
         try:
-            reader = _sleap_io(file).VideoBackend.from_filename(
+            reader = sleap_io(file).VideoBackend.from_filename(
                 str(file), dataset=stated.get("dataset"), keep_open=False
             )
             sampled = (reader.get_frame(indices[place]) for place in evenly(len(indices), SAMPLED))
@@ -219,31 +212,3 @@ class _Source:
                     yield index, cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR if pixels.shape[2] == 1 else cv2.COLOR_RGB2BGR)
         except Exception:  # as above
             raise UserError(f"{file}: its frames can't be read. Export the package again.") from None
-
-
-def write_sleap(labels: Labels, path: Path) -> None:
-    """Predicted instances on suggested frames, which SLEAP turns into labels as they are corrected."""
-    sio, skeleton = _sleap_io(path), labels.skeleton
-    symmetries = labels.schema.get("symmetries", skeleton.flip_pairs)
-    body = sio.Skeleton(
-        list(skeleton.names), list(skeleton.links), list(map(tuple, symmetries)), labels.schema.get("name")
-    )
-    stills = [image for image in labels.images if not image.video]
-    videos: dict[Path | None, Any] = {
-        image.video: sio.Video(str(image.video)) for image in labels.images if image.video
-    }
-    videos |= {None: sio.Video([str(image.path) for image in stills])} if stills else {}
-    frames = []
-    for image in labels.images:
-        instances = [
-            sio.PredictedInstance.from_numpy(
-                np.where(one.labeled[:, None], one.xy, np.nan), body, point_scores=one.scores, score=one.score
-            )
-            for one in image.instances
-        ]
-        frames.append(
-            sio.LabeledFrame(videos[image.video], image.number if image.video else stills.index(image), instances)
-        )
-    suggestions = [sio.SuggestionFrame(frame.video, frame.frame_idx) for frame in frames]
-    with atomic_path(path) as partial:
-        sio.save_slp(sio.Labels(frames, suggestions=suggestions), str(partial), verbose=False)

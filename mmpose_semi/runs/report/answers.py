@@ -22,6 +22,10 @@ class Advice:
 
 def answers(folder: WorkFolder, assessment: Assessment) -> dict[str, str]:
     validation = assessment.validation
+    if validation and assessment.error is None:
+        return {
+            "How good is the model?": "It finds none of the held-out subjects. Train for longer, or label more frames."
+        }
     return {
         "How good is the model?": _how_good(validation) + _with_accurate(assessment) if validation else _NOT_KNOWN,
         "Which keypoints are worst?": _worst_keypoints(validation) if validation else _NOT_KNOWN,
@@ -38,13 +42,17 @@ def _how_good(validation: Evaluation) -> str:
         pair = " and ".join(validation.skeleton.names[index] for index in scoring.reference or ())
         unit = f"the distance between {pair}" if pair else "the subject's size"
         text += f" {scores.pck:.0%} are within {scoring.threshold:.0%} of {unit}."
+    if scores.missed or scores.extra:
+        text += (
+            f" It misses {scores.missed} of {scores.instances} subjects, and finds {scores.extra} that have no label."
+        )
     if scores.error and scores.median and scores.error > _OUTLIERS * scores.median:
         text += " A few large misses make most of the average."
     return text + (" So few images give only a rough figure." if images < FEWEST_TO_COMPARE else "")
 
 
 def _with_accurate(assessment: Assessment) -> str:
-    if not assessment.teacher_is_best:
+    if not assessment.teacher_is_best or assessment.accurate_error is None:
         return ""
     slower = assessment.models["export"].speed / assessment.models["teacher"].speed
     return f" With --accurate the average is {assessment.accurate_error:.2f} px, in {slower:.1f} times the time."

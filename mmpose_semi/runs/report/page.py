@@ -1,17 +1,16 @@
-import base64
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import cv2
-import jinja2
 import numpy as np
 
 from ...data import Frame, Instance, Skeleton
 from ...drawing import close_up
 from ...evaluation import Evaluation
-from ...formats.files import write_text
+from ...evaluation.calibration import outcomes, reliability
 from ...formats.images import read_image
+from ...formats.pages import data_url, picture_url, write_page
+from ...inference.tuning import Tuning
 from ..assessment import Assessment
 from ..work_folder import WorkFolder
 from .answers import answers, next_steps
@@ -30,11 +29,9 @@ class _Tile:
 
     def rendered(self, skeleton: Skeleton) -> dict[str, str]:
         poses = (self.truth, self.prediction) if self.labels_in_colour and self.truth else (self.prediction, self.truth)
-        picture = cv2.imencode(".jpg", close_up(read_image(self.frame.path, self.frame.bits), skeleton, *poses))[
-            1
-        ].tobytes()
+        picture = close_up(read_image(self.frame.path, self.frame.bits), skeleton, *poses)
         name = self.frame.name if self.frame.video else f"{self.frame.path.parent.name}/{self.frame.path.name}"
-        return dict(caption=self.caption, name=name, picture=_data_url("image/jpeg", picture))
+        return dict(caption=self.caption, name=name, picture=picture_url(picture))
 
 
 def write_report(folder: WorkFolder, assessment: Assessment) -> None:
@@ -49,8 +46,9 @@ def write_report(folder: WorkFolder, assessment: Assessment) -> None:
         worst=_worst(validation) if validation else [],
         unsure=[_Tile(f"{subject.spread:.1f} px", frame, subject) for subject, frame in unsure[:SHOWN]],
     )
-    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
-    page = pages.get_template("report.html").render(
+    write_page(
+        folder.report,
+        "runs/report/report.html",
         name=folder.path.name,
         answers=answers(folder, assessment),
         next_steps=next_steps(folder, assessment),
@@ -58,14 +56,15 @@ def write_report(folder: WorkFolder, assessment: Assessment) -> None:
         models=assessment.models if "teacher" in assessment.models else {},
         teacher_is_best=assessment.teacher_is_best,
         summary=folder.record().summary,
-        charts={title: _data_url("image/svg+xml", chart) for title, chart in learning_curves(folder).items()},
+        charts={title: data_url("image/svg+xml", chart) for title, chart in learning_curves(folder).items()},
         keypoints=list(_keypoint_rows(validation, assessment.control)) if validation else [],
         colours={name: bytes(colour).hex() for name, colour in zip(skeleton.names, skeleton.colors, strict=True)},
         more_suspects=[(tile.frame.address, tile.caption) for tile in suspects[SUSPECTS_SHOWN:]],
+        likelihoods=_likelihood_rows(validation, assessment.models["export"].tuning) if validation else [],
+        smooths=assessment.models["export"].tuning.smooths,
         rated=len(unsure),
         **{name: [tile.rendered(skeleton) for tile in tiles] for name, tiles in galleries.items()},
     )
-    write_text(folder.report, page)
 
 
 def _worst(validation: Evaluation) -> list[_Tile]:
@@ -77,11 +76,12 @@ def _worst(validation: Evaluation) -> list[_Tile]:
     return [tile for _, tile in sorted(tiles, key=lambda entry: -entry[0])[:SHOWN]]
 
 
+def _likelihood_rows(validation: Evaluation, tuning: Tuning) -> list[tuple[float, int, float, float]]:
+    peaks, right = outcomes(validation.pictures)
+    return reliability(tuning.likelihoods(peaks), right)
+
+
 def _keypoint_rows(validation: Evaluation, control: Evaluation | None) -> Iterator[dict[str, Any]]:
     for name, scores in validation.keypoints.items():
         if scores.error is not None:
             yield dict(vars(scores), name=name, control=control.keypoints[name].error if control else None)
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

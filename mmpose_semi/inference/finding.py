@@ -1,0 +1,85 @@
+"""From frames to poses with the model's own locator. Each pose checks the crop that it came from."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+
+from ..data import Frame, Instance
+from ..data.body import Body, Place
+from .estimator import Estimator
+from .own_locator import OwnLocator
+
+MIN_SCORE = 0.1
+"""Of the locator's score times the mean peak. What scores less is no subject."""
+_OFF_CENTRE, _OFF_UPRIGHT = 0.12, 25
+"""In sizes and degrees. A crop that is further from its own pose is cut again."""
+_MAY_BE_BACKWARDS = 0.45
+"""Under this mean peak, the crop is also tried the other way round."""
+_HEADINGS = 6
+_SAME_SUBJECT = 0.15
+"""Two poses whose keypoints lie within this many sizes, at the median, are of one subject."""
+
+
+@dataclass(frozen=True)
+class Finder:
+    """Boxes that come with a frame say where its subjects are, though not which way they point."""
+
+    locator: OwnLocator
+    estimate: Estimator
+
+    @property
+    def body(self) -> Body:
+        return self.locator.learnt.body
+
+    def __call__(self, frames: Sequence[Frame], locates: bool, uncertainty: bool) -> list[Frame]:
+        is_open = [locates and frame.pixels is not None and not frame.instances for frame in frames]
+        marked = iter(self.locator.in_each([frame for frame, own in zip(frames, is_open, strict=True) if own]))
+        tries = [
+            [[subject] for subject in next(marked)] if own else list(map(self._every_way, frame.instances))
+            for frame, own in zip(frames, is_open, strict=True)
+        ]
+        first = self._best(frames, tries, uncertainty)
+        again = [[[one, *self._second_looks(one)] for one in frame.instances] for frame in first]
+        return [
+            replace(frame, instances=self._distinct(frame.instances)) if own else frame
+            for frame, own in zip(self._best(frames, again, uncertainty), is_open, strict=True)
+        ]
+
+    def _best(self, frames: Sequence[Frame], tries: list[list[list[Instance]]], uncertainty: bool) -> list[Frame]:
+        """For each frame's subjects, the surest of their crops. Those that have a pose already keep it."""
+        asked = [
+            replace(frame, instances=[one for crops in own for one in crops if one.scores is None])
+            for frame, own in zip(frames, tries, strict=True)
+        ]
+        posed = (one for frame in self.estimate.of(asked, uncertainty) for one in frame.instances)
+
+        def best(crops: list[Instance]) -> Instance:
+            known = [one for one in crops if one.scores is not None]
+            return max([*islice(posed, len(crops) - len(known)), *known], key=lambda one: one.score)
+
+        return [replace(frame, instances=list(map(best, own))) for frame, own in zip(frames, tries, strict=True)]
+
+    def _every_way(self, given: Instance) -> list[Instance]:
+        size = self.body.size if self.body.has_one_size else max(given.bounds[2:]) / max(self.body.box[2:])
+        angles = np.arange(_HEADINGS) * 360 / _HEADINGS if self.body.turns else [0]
+        return [self.body.boxed(Place(*given.bounds.centre, float(angle), size), given.box_score) for angle in angles]
+
+    def _second_looks(self, subject: Instance) -> Iterator[Instance]:
+        place = self.body.place_of(subject)._replace(size=self.body.size_in(subject.bounds))
+        fitted = self.body.boxed(place, subject.box_score)
+        shift = np.hypot(*np.subtract(fitted.bounds.centre, subject.bounds.centre)) / place.size
+        if shift > _OFF_CENTRE or abs((place.angle - subject.angle + 180) % 360 - 180) > _OFF_UPRIGHT:
+            yield fitted
+        if self.body.turns and subject.score < _MAY_BE_BACKWARDS * subject.box_score:
+            yield replace(subject, angle=subject.angle + 180, scores=None)
+
+    def _distinct(self, subjects: list[Instance]) -> list[Instance]:
+        kept: list[Instance] = []
+        for subject in sorted(subjects, key=lambda one: -one.score):
+            reach = _SAME_SUBJECT * self.body.size_in(subject.bounds)
+            gaps = (np.median(np.linalg.norm(subject.xy - other.xy, axis=1)) for other in kept)
+            if subject.score >= MIN_SCORE and all(gap > reach for gap in gaps):
+                kept.append(subject)
+        return kept

@@ -1,0 +1,1 @@
+"""Training the model's own locator, and framing the labels as it frames."""

@@ -1,0 +1,1 @@
+"""Choosing the frames to label next."""
