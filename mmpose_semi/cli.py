@@ -1,6 +1,7 @@
 """The `mmpose-semi` command. Each of its commands is the Python function of the same name, imported when called."""
 
 import argparse
+import gc
 import io
 import json
 import logging
@@ -65,9 +66,21 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _imported(command: str) -> Callable[..., Any]:
+    """The libraries make a million objects that last, and searching them for garbage takes a second."""
+    if "torch" in sys.modules:
+        return getattr(mmpose_semi, command)
+    gc.disable()
+    try:
+        return getattr(mmpose_semi, command)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def _run(command: str, **options: Any) -> None:
     as_json = options.pop("json", False)
-    function: Callable[..., Any] = configs_folder if command == "configs" else getattr(mmpose_semi, command)
+    function: Callable[..., Any] = configs_folder if command == "configs" else _imported(command)
     result = function(**options)
     if command != "train" or os.environ.get("RANK", "0") == "0":  # under torchrun, all have the same to say
         print(json.dumps(result.to_json()) if as_json else _COMMANDS[command].shown.format(result=result, **options))

@@ -21,8 +21,10 @@ from mmengine.runner import Runner
 
 from mmpose_semi.cli import main
 from mmpose_semi.models.config_files import without_pretrained
+from mmpose_semi.runs import lengths, teaching
 from mmpose_semi.runs.options import TrainOptions
 from mmpose_semi.runs.resuming import begin_or_go_on
+from mmpose_semi.runs.teaching import Teaching
 from mmpose_semi.runs.work_folder import WorkFolder
 from mmpose_semi.stock_tools import stock_tool
 from mmpose_semi.structures import View, Warp
@@ -160,6 +162,7 @@ def edited_copy(path, target, edit):
 
 
 LIVELY = dict(
+    mean_teacher=dict(model__min_confidence=0),
     mdss=dict(model__pseudo_labels=dict(threshold=200), model__relabel_interval=2),
     sspcm=dict(model__min_confidence=0, model__snapshot_interval=2),
     default=dict(model__min_confidence=0, model__max_disagreement=200),
@@ -176,6 +179,7 @@ class Signal(Hook):
 
 
 ACCEPT_ALL = dict(
+    mean_teacher=dict(model__min_confidence=-1),
     sspcm=dict(model__min_confidence=-1),
     mdss=dict(model__pseudo_labels=dict(threshold=1e9)),
     default=dict(model__min_confidence=-1, model__max_disagreement=1e9, model__start=0, model__finish=0),
@@ -251,3 +255,24 @@ def disk_full_at(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+SMALL_TEACHER = "timm/test_vit.r160_in1k"
+
+
+def shrink_teacher(monkeypatch):
+    """A small, untrained model of timm for a few steps, so that nothing is downloaded."""
+
+    def untrained(name, real=teaching.timm_estimator):
+        estimator = real(SMALL_TEACHER)
+        estimator["backbone"].update(init_cfg=None, width=8)
+        estimator["head"]["in_channels"] = 8
+        return estimator
+
+    def few_steps(self, *arguments):
+        return Teaching(self.teacher, 16, self.labeled_share, self.earlier, self.scout_steps, 2, 9, 2, 11, 6)
+
+    monkeypatch.setattr(teaching, "timm_estimator", untrained)
+    monkeypatch.setattr(teaching, "TEACHER_AREA", 64 * 64)
+    monkeypatch.setattr(Teaching, "within", few_steps)
+    monkeypatch.setattr(lengths, "FEWEST_STEPS_FOR_TEACHER", 1)

@@ -88,11 +88,24 @@ def test_a_graph_trains_as_eager_steps_do(name, accumulate, figures, tmp_path):
     eager = train(tiny_config(name, figures, tmp_path / "eager", train_cfg__cuda_graph=False, **options))
     graphed = train(tiny_config(name, figures, tmp_path / "graphed", **options))
     assert graphed.train_loop.graphed.graph is not None
-    if name == "mean_teacher":  # the gradient of its warped heatmaps is summed in no fixed order
-        assert (weights(graphed) - weights(eager)).norm() < 0.01 * weights(eager).norm()
-    else:
-        assert torch.equal(weights(graphed), weights(eager))
+    assert torch.equal(weights(graphed), weights(eager))
     assert scalar(graphed, "train/loss") == pytest.approx(scalar(eager, "train/loss"), rel=0.01)
+
+
+def test_a_failed_capture_goes_on_without_a_graph(figures, tmp_path):
+    def fail_in_a_capture(*_):
+        if torch.cuda.is_current_stream_capturing():
+            raise RuntimeError("not in a graph")
+
+    runner = build_runner(tiny_config("cons", figures, tmp_path, steps=6))
+    runner.model.nets.student.head.register_forward_hook(fail_in_a_capture)
+    runner.train()
+    assert runner.iter == 6 and "its capture failed" in log_of(runner)
+
+
+def test_the_own_locator_learns_and_tracks(located_run):
+    frames = mmpose_semi.load(located_run).predict(located_run.parent / "day1.mp4")
+    assert {tuple(frame.named) for frame in frames} == {("individual1", "individual2")}
 
 
 def test_an_estimator_that_waits_for_the_gpu_trains_without_a_graph(figures, tmp_path):
@@ -127,7 +140,7 @@ def test_a_resumed_run_ends_bit_for_bit(name, figures, tmp_path):
 
 
 def test_amp_on_a_gpu_without_bfloat16_scales_its_loss(figures, tmp_path, monkeypatch):
-    monkeypatch.setattr("mmpose_semi.engine.runner_setup.resolve_precision", lambda *_: torch.float32)
+    monkeypatch.setattr("mmpose_semi.engine.optimizer.resolve_precision", lambda *_: torch.float32)
     plain = train(tiny_config("cons", figures, tmp_path / "plain", steps=30, model__precision="float32"))
     half = train(tiny_config("cons", figures, tmp_path / "half", steps=30, optim_wrapper__type="AmpOptimWrapper"))
     assert half.model.precision == "float16" and half.optim_wrapper.loss_scaler.get_scale() > 1

@@ -14,7 +14,7 @@ log=$(realpath "$4")/slurm.log
 # shellcheck disable=SC2086  # these variables hold several words
 exec sbatch --partition="$1" --job-name="$2" $gres --ntasks="$tasks" --ntasks-per-node="$per_node" \
     --cpus-per-task="${CPUS_PER_TASK:-8}" --requeue --open-mode=append --output="${log//%/%%}" \
-    ${SBATCH_ARGS:-${SRUN_ARGS:-}} /dev/stdin "${PYTHON:-python}" "$(realpath "$(dirname "$0")")/train.py" "${@:3}" <<'JOB'
+    ${SBATCH_ARGS:-} /dev/stdin "${PYTHON:-python}" "$(realpath "$(dirname "$0")")/train.py" "${@:3}" <<'JOB'
 #!/usr/bin/env bash
 # Only then: --resume makes mmpose drop the config's load_from.
 resume=$([ ! -e "$4/last_checkpoint" ] || echo --resume=auto)

@@ -64,6 +64,10 @@ class Frame:
         assert self.pixels is not None
         return self.pixels
 
+    def follows(self, other: "Frame") -> bool:
+        """Whether it is the next frame of the same video."""
+        return self.video is not None and (self.video, self.number) == (other.video, (other.number or 0) + 1)
+
     def with_pixels(self, pixels: np.ndarray) -> "Frame":
         return replace(self, pixels=pixels, width=pixels.shape[1], height=pixels.shape[0])
 

@@ -51,7 +51,7 @@ class Trouble:
 def troubles_in(frames: Iterable[Frame]) -> Iterator[Trouble]:
     before, known, last = dict[str, Instance](), set[str](), None
     for frame in frames:
-        if not (frame.video and last and (last.video, (last.number or 0) + 1) == (frame.video, frame.number)):
+        if not (last and frame.follows(last)):
             before, known = {}, set()
         now = frame.named
         known |= now.keys()

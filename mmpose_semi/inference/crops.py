@@ -38,14 +38,17 @@ class Cropper:
         width, height = affine["input_size"]
         return cls((width, height), steps["GetBBoxCenterScale"].get("padding", 1.25), affine.get("use_udp", False))
 
+    @property
+    def squeeze(self) -> np.ndarray:
+        """UDP lays the box on the span between the outer pixels' centres, and its decoder stretches that back."""
+        return 1 - self.unbiased / np.array(self.input_size)
+
     def __call__(self, frame: Frame) -> list[Crop]:
         size = np.array(self.input_size)
         regions = np.reshape([subject.region(frame.size) for subject in frame.instances], (-1, 5))
         matrices = crop_matrices(regions, self.input_size, self.padding, (size / 2).tolist())
-        # UDP lays the box on the span between the outer pixels' centres, and its decoder stretches that back.
-        squeeze = ((size - 1) / size)[:, None] if self.unbiased else 1
         crops = []
         for subject, matrix in zip(frame.instances, matrices, strict=True):
-            pixels = cv2.warpAffine(frame.picture, squeeze * matrix, self.input_size)
+            pixels = cv2.warpAffine(frame.picture, self.squeeze[:, None] * matrix, self.input_size)
             crops.append(Crop(subject, pixels, cv2.invertAffineTransform(matrix)))
         return crops

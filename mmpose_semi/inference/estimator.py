@@ -24,13 +24,21 @@ PROBES = ((-15.0, 0.9, False), (15.0, 0.8, True), (0.0, 0.75, False))
 
 
 class Estimator:
+    """With ``decodes_in_batches`` peaks are refined by their centre of mass, in a fraction of mmpose's time."""
+
     def __init__(
-        self, runtime: TorchRuntime, cropper: Cropper, skeleton: Skeleton, device: torch.device, precision: str
+        self,
+        runtime: TorchRuntime,
+        cropper: Cropper,
+        skeleton: Skeleton,
+        device: torch.device,
+        precision: str,
+        decodes_in_batches: bool,
     ) -> None:
         self.runtime, self.cropper, self.skeleton, self.device = runtime, cropper, skeleton, device
-        self.network = runtime.estimator.to(device, memory_format=torch.channels_last)
-        runtime.dtype = resolve_precision(precision, device)
-        self.codec = build_codec(self.network)
+        runtime.settle(device, resolve_precision(precision, device))
+        self.network = runtime.estimator
+        self.codec, self.decodes_in_batches = build_codec(self.network), decodes_in_batches
 
     def __call__(self, frames: Iterable[Frame], uncertainty: bool = False) -> Iterator[Frame]:
         """Each frame, in order, with keypoints for each of its boxes."""
@@ -49,16 +57,23 @@ class Estimator:
         images = images.permute(0, 3, 1, 2).flip(1).float()
         outputs = self.runtime(images)
         subjects = []
-        peaks = self.codec.decode(outputs, refine=False).weight.clamp(0, 1).cpu().numpy()
-        for crop, found, scores in zip(crops, decode_with_mmpose(self.network, outputs), peaks, strict=True):
+        for crop, found, scores in zip(crops, *self._decoded(outputs), strict=True):
             # On a flat map, mmpose's sub-pixel step can throw a point far out of the crop.
-            xy = found.keypoints[0].clip(0, self.codec.input_size) @ crop.to_image[:, :2].T + crop.to_image[:, 2]
+            xy = found.clip(0, self.codec.input_size) @ crop.to_image[:, :2].T + crop.to_image[:, 2]
             keypoints = np.column_stack([xy, np.full(len(xy), 2)])
             subjects.append(replace(crop.subject, keypoints=keypoints, scores=scores))
         if uncertainty:
             for subject, crop, spread, features in zip(subjects, crops, *self._probe(images, outputs), strict=True):
                 subject.uncertainty, subject.features = spread * crop.pixel, features
         return subjects
+
+    def _decoded(self, outputs: Outputs) -> tuple[Sequence[np.ndarray], np.ndarray]:
+        """Each crop's keypoints, in the coordinates of mmpose's decoder, and their peaks."""
+        pose = self.codec.decode(outputs, refine=self.decodes_in_batches)
+        peaks = pose.weight.clamp(0, 1).cpu().numpy()
+        if self.decodes_in_batches:
+            return list(pose.xy.cpu().numpy() / self.cropper.squeeze), peaks
+        return [found.keypoints[0] for found in decode_with_mmpose(self.network, outputs)], peaks
 
     def _probe(self, images: Tensor, outputs: Outputs) -> tuple[np.ndarray, np.ndarray]:
         """Each keypoint's mean distance from where the probe views put it, in input pixels, and the crops' features."""

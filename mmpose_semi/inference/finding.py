@@ -1,6 +1,7 @@
 """From frames to poses with the model's own locator. Each pose checks the crop that it came from."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -18,6 +19,10 @@ _OFF_CENTRE, _OFF_UPRIGHT = 0.12, 25
 _MAY_BE_BACKWARDS = 0.45
 """Under this mean peak, the crop is also tried the other way round."""
 _HEADINGS = 6
+_TURNED_ROUND, _STAYED = 90, 0.5
+"""In degrees and sizes."""
+_CONTENDING = 0.75
+"""With this share of the best score, another reading is not ruled out."""
 _SAME_SUBJECT = 0.15
 """Two poses whose keypoints lie within this many sizes, at the median, are of one subject."""
 
@@ -33,11 +38,13 @@ class Finder:
     def body(self) -> Body:
         return self.locator.learnt.body
 
-    def __call__(self, frames: Sequence[Frame], locates: bool, uncertainty: bool) -> list[Frame]:
+    def __call__(self, frames: Sequence[Frame], locates: bool, most: int | None, uncertainty: bool) -> list[Frame]:
         is_open = [locates and frame.pixels is not None and not frame.instances for frame in frames]
         marked = iter(self.locator.in_each([frame for frame, own in zip(frames, is_open, strict=True) if own]))
         tries = [
-            [[subject] for subject in next(marked)] if own else list(map(self._every_way, frame.instances))
+            [[subject] for subject in _contenders(next(marked), most)]
+            if own
+            else list(map(self._every_way, frame.instances))
             for frame, own in zip(frames, is_open, strict=True)
         ]
         first = self._best(frames, tries, uncertainty)
@@ -46,6 +53,28 @@ class Finder:
             replace(frame, instances=self._distinct(frame.instances)) if own else frame
             for frame, own in zip(self._best(frames, again, uncertainty), is_open, strict=True)
         ]
+
+    def keeping_headings(self, frames: Iterable[Frame], uncertainty: bool) -> Iterator[Frame]:
+        """An animal does not turn round from one frame to the next, though in contact it may look so."""
+        before = None
+        for frame in frames:
+            if self.body.turns and before and frame.follows(before):
+                subjects = [self._as_before(frame, one, before.instances, uncertainty) for one in frame.instances]
+                if subjects != frame.instances:  # the backward pose may have been a second one of the same subject
+                    frame = replace(frame, instances=self._distinct(subjects))
+            yield (before := frame)
+
+    def _as_before(self, frame: Frame, subject: Instance, earlier: list[Instance], uncertainty: bool) -> Instance:
+        last = min(earlier, key=lambda one: self._shift(one, subject), default=subject)
+        if _turn(last.angle, subject.angle) < _TURNED_ROUND or self._shift(last, subject) > _STAYED:
+            return subject
+        place = self.body.place_of(last)._replace(size=self.body.size_in(subject.bounds))
+        (again,) = self._best([frame], [[[self.body.boxed(place, subject.box_score)]]], uncertainty)[0].instances
+        return again if again.score >= _CONTENDING * subject.score else subject
+
+    def _shift(self, one: Instance, other: Instance) -> float:
+        """Between their boxes, in sizes."""
+        return math.dist(one.bounds.centre, other.bounds.centre) / self.body.size_in(other.bounds)
 
     def _best(self, frames: Sequence[Frame], tries: list[list[list[Instance]]], uncertainty: bool) -> list[Frame]:
         """For each frame's subjects, the surest of their crops. Those that have a pose already keep it."""
@@ -69,8 +98,7 @@ class Finder:
     def _second_looks(self, subject: Instance) -> Iterator[Instance]:
         place = self.body.place_of(subject)._replace(size=self.body.size_in(subject.bounds))
         fitted = self.body.boxed(place, subject.box_score)
-        shift = np.hypot(*np.subtract(fitted.bounds.centre, subject.bounds.centre)) / place.size
-        if shift > _OFF_CENTRE or abs((place.angle - subject.angle + 180) % 360 - 180) > _OFF_UPRIGHT:
+        if self._shift(fitted, subject) > _OFF_CENTRE or _turn(place.angle, subject.angle) > _OFF_UPRIGHT:
             yield fitted
         if self.body.turns and subject.score < _MAY_BE_BACKWARDS * subject.box_score:
             yield replace(subject, angle=subject.angle + 180, scores=None)
@@ -83,3 +111,13 @@ class Finder:
             if subject.score >= MIN_SCORE and all(gap > reach for gap in gaps):
                 kept.append(subject)
         return kept
+
+
+def _turn(one: float, other: float) -> float:
+    return abs((one - other + 180) % 360 - 180)
+
+
+def _contenders(marked: list[Instance], most: int | None) -> list[Instance]:
+    """Beyond the ``most`` surest, only those are worth a pose that it might put among them."""
+    floor = _CONTENDING * marked[most - 1].box_score if most and len(marked) > most else 0
+    return [subject for subject in marked if subject.box_score >= floor]

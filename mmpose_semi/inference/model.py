@@ -63,8 +63,9 @@ class Model:
             else:
                 self.description = recorded or Description(framing_of(dataset))
         runtime = TorchRuntime(self.config.model, weights, self.skeleton.flip_indices, files.checkpoint)
-        self.estimate = Estimator(runtime, self.cropper, self.skeleton, self.device, precision)
         learnt = self.description.locator
+        decodes_in_batches = learnt is not None and precision != "float32"
+        self.estimate = Estimator(runtime, self.cropper, self.skeleton, self.device, precision, decodes_in_batches)
         self._finder = learnt and Finder(OwnLocator(learnt, self.device, precision), self.estimate)
 
     @property
@@ -173,16 +174,19 @@ class Model:
             checks=learnt is not None,
             smooths=self.description.tuning.smooths and not raw,
         )
-        found = self.find(frames, locator, uncertainty)
+        found = self.find(frames, locator, uncertainty, following.most)
         return following(found if pixels else map(Frame.without_pixels, found))
 
-    def find(self, frames: Iterable[Frame], locator: Locator | None, uncertainty: bool = False) -> Iterator[Frame]:
-        """The poses in each frame taken alone, scored by their peaks."""
+    def find(
+        self, frames: Iterable[Frame], locator: Locator | None, uncertainty: bool = False, most: int | None = None
+    ) -> Iterator[Frame]:
+        """Untracked poses, scored by their peaks. Far more than ``most`` are not sought."""
         if not self._finder:
             return self.estimate(located(frames, locator), uncertainty)
         finds = locator is self._finder.locator
-        find = partial(self._finder, locates=finds, uncertainty=uncertainty)
-        return in_batches(find, frames if finds else located(frames, locator), self.device, not uncertainty)
+        find = partial(self._finder, locates=finds, most=most, uncertainty=uncertainty)
+        found = in_batches(find, frames if finds else located(frames, locator), self.device, not uncertainty)
+        return self._finder.keeping_headings(found, uncertainty)
 
     def check_takes_boxes(self) -> None:
         if self.description.framing == "frames":

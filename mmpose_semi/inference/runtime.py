@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from mmcv.cnn import ConvModule, fuse_conv_bn
 from mmengine.model import revert_sync_batchnorm
+from mmpose.models.backbones import HRNet, ResNet
 from torch import Tensor, nn
 
 from ..codecs import build_estimator
@@ -38,6 +40,20 @@ class TorchRuntime(nn.Module):
 
     def forward(self, images: Tensor) -> Outputs:
         return run_for_decoder(self.estimator, images, self.dtype, self.flip_indices)
+
+    def settle(self, device: torch.device, dtype: torch.dtype) -> None:
+        """Does once what every pass would repeat: normalising after a convolution, and casting its weights."""
+        for part in list(self.estimator.modules()):
+            # mmcv pairs layers by their order, which is right for these.
+            if type(part) in (ResNet, HRNet) or (
+                type(part) is ConvModule and part.order[:2] == ("conv", "norm") and type(part.conv) is nn.Conv2d
+            ):
+                fuse_conv_bn(part)
+        self.to(device, memory_format=torch.channels_last).requires_grad_(False)  # type: ignore[call-overload]
+        self.dtype = dtype
+        for part in self.estimator.modules():
+            if isinstance(part, nn.Conv2d | nn.ConvTranspose2d | nn.Linear):
+                part.to(dtype)
 
     def write_onnx(self, path: Path) -> None:
         if not all(map(importlib.util.find_spec, ("onnx", "onnxscript"))):

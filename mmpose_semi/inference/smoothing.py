@@ -24,7 +24,7 @@ def smoothed(frames: Iterable[Frame]) -> Iterator[Frame]:
 
 
 def _steadied(frame: Frame, before: Frame | None, after: Frame) -> Frame:
-    if not before or (after.number or 0) - (before.number or 0) != 2:
+    if not (before and frame.follows(before) and after.follows(frame)):
         return frame
     earlier, later = before.named, after.named
     subjects = [

@@ -11,7 +11,8 @@ from ..data.body import Body
 NEIGHBOUR_PIXELS, SUBJECT_PIXELS = 13, 40
 """The input is sized so that, typically, neighbouring keypoints lie this far apart and a subject spans this much."""
 MIN_AREA, MAX_AREA = 128 * 128, 256 * 192
-MIN_UPRIGHT_AREA = 96 * 96
+MIN_UPRIGHT_AREA, UPRIGHT_AREA_A_KEYPOINT = 96 * 96, 2048
+"""An upright crop wastes no pixels, and a video has many of them to predict."""
 UPRIGHT_ROTATION = 25.0
 """What is left of a subject's turn after the locator has undone it."""
 MAX_STEPS = 5000
@@ -32,7 +33,10 @@ def derive_input_size(labels: Labels, whole_frames: bool, body: Body | None = No
         return image.size if whole_frames else (box.width * BOX_PADDING, box.height * BOX_PADDING)
 
     area, aspect = wanted_input(labels, crop_size)
-    area = np.clip(area, MIN_UPRIGHT_AREA if body and body.turns else MIN_AREA, MAX_AREA)
+    if body and body.turns:
+        area = min(max(MIN_UPRIGHT_AREA, min(area, UPRIGHT_AREA_A_KEYPOINT * len(body.shape))), MAX_AREA)
+    else:
+        area = min(max(MIN_AREA, area), MAX_AREA)
     return 32 * round(math.sqrt(area * aspect) / 32), 32 * round(math.sqrt(area / aspect) / 32)
 
 

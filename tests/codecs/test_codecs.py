@@ -7,6 +7,7 @@ from mmpose.registry import KEYPOINT_CODECS, MODELS
 from support import CPU, blank_view, tiny_estimator
 
 from mmpose_semi.codecs import Belief, build_codec
+from mmpose_semi.codecs.simcc import SimCCCodec
 from mmpose_semi.structures import Pose, Warp
 from mmpose_semi.transforms import PCM, RandomWarp
 
@@ -104,3 +105,15 @@ def test_pcm_chooses_each_of_its_four_pairs_and_the_first_on_a_tie(mirror):
     for keypoint, pair in enumerate(chosen):
         channel = keypoint if mirror == 1 else view.flip_indices[keypoint]
         torch.testing.assert_close(fused[0, channel], sum(beliefs[name].outputs[0][0, channel] for name in pair) / 2)
+
+
+def test_simccs_confidence_is_the_mass_near_its_peak_however_sharp_the_loss_wants_it():
+    stock = KEYPOINT_CODECS.build(dict(type="SimCCLabel", input_size=(256, 256), sigma=(5.0, 5.0), normalize=False))
+    codec = SimCCCodec(stock, MODELS.build(dict(type="KLDiscretLoss", beta=10.0, label_softmax=True)))
+    bins = torch.arange(512.0)
+
+    def confidence(*centres):
+        shares = sum((-((bins - centre) ** 2) / (2 * 4.0**2)).exp() for centre in centres) + 1e-12
+        return codec.decode((shares.log()[None, None] / 10,) * 2).weight.item()
+
+    assert (confidence(200), confidence(100, 300)) == pytest.approx((1, 0.5), abs=0.01)

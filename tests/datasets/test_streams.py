@@ -72,7 +72,7 @@ def test_an_annotation_of_an_unknown_image_is_named(figures, tmp_path, monkeypat
     assert "[77]" in messages[0]
 
 
-def test_stock_augmentations_are_carried_over_or_named():
+def test_stock_augmentations_are_carried_over_or_kept_to_be_run():
     steps = [
         "LoadImage",
         "RandomFlip",
@@ -82,7 +82,7 @@ def test_stock_augmentations_are_carried_over_or_named():
         "Albumentation",
     ]
     pipeline = TrainingPipeline.read([*(dict(type=name) for name in steps), dict(type="GetBBoxCenterScale", padding=2)])
-    assert (pipeline.padding, pipeline.left_out) == (2, ["RandomHalfBody", "Albumentation"])
+    assert (pipeline.padding, [step["type"] for step in pipeline.others[1]]) == (2, ["RandomHalfBody", "Albumentation"])
     flip, box, colour = pipeline.augment
     assert (flip["mirror"], box["rotate"]["limit"], box["rotate"]["prob"], box["scale"]["limit"]) == (0.5, 80, 0.6, 0.5)
     assert colour["contrast"]["limit"] == 0.5
@@ -104,8 +104,10 @@ def test_a_corrupt_image_is_named_and_skipped_and_many_stop_the_run(figures, tmp
 
 
 def test_cached_data_is_decoded_once(figures, tmp_path, monkeypatch):
-    reads, read = [], TwoStreamDataset.__getitem__
-    monkeypatch.setattr(TwoStreamDataset, "__getitem__", lambda self, index: reads.append(index) or read(self, index))
+    reads, read = [], TwoStreamDataset.draw
+    monkeypatch.setattr(
+        TwoStreamDataset, "draw", lambda self, index, step: reads.append(index) or read(self, index, step)
+    )
     train(tiny_config("mdss", figures, tmp_path, steps=16))
     assert sorted(reads) == list(range(18))
 

@@ -5,11 +5,13 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import torch
 from support import (
     LIVELY,
     METHODS,
     ROOT,
+    SMALL_TEACHER,
     assert_identical,
     checkpoint_tensors,
     dumped,
@@ -87,3 +89,28 @@ def test_a_dead_rank_ends_the_other_even_without_a_launcher_to_watch(figures, tm
     survivor, victim = (start_python(WORKER, config, RANK=str(rank), **place) for rank in range(2))
     finish(victim, -signal.SIGKILL)
     assert "Connection" in finish(survivor, 1)
+
+
+def test_torchrun_trains_every_stage_and_shares_the_labelling(project, tmp_path):
+    launch = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={free_port()}",
+    ]
+    arguments = ["--labels", project / "annotations/val.json", "--unlabeled", project / "clip.mp4", "--steps", 6]
+    arguments += [
+        "--base",
+        project / "base.py",
+        "--teacher",
+        SMALL_TEACHER,
+        "--work-dir",
+        tmp_path / "run",
+        "--compare",
+    ]
+    output = finish(start_python(*launch, ROOT / "tests/engine/small_teacher_command.py", "train", *arguments))
+    assert output.count("Report:") == output.count("Keypoints ") == 1
+    for stage in ("teacher", ".", "control"):
+        assert "GPU number: 2" in next((tmp_path / "run" / stage).glob("2*/*.log")).read_text()
+    assert np.load(tmp_path / "run/teacher/pseudo_labels.npy")[..., :2].any((1, 2)).sum() == 11

@@ -67,8 +67,10 @@ def test_resuming_at_step_100000_reads_only_the_next_batch(figures, tmp_path, mo
     saved = torch.load(tmp_path / "iter_1.pth")
     saved["meta"]["iter"] = 100_000
     torch.save(saved, tmp_path / "iter_1.pth")
-    reads, read = [], TwoStreamDataset.__getitem__
-    monkeypatch.setattr(TwoStreamDataset, "__getitem__", lambda self, index: reads.append(index) or read(self, index))
+    reads, read = [], TwoStreamDataset.draw
+    monkeypatch.setattr(
+        TwoStreamDataset, "draw", lambda self, index, step: reads.append(index) or read(self, index, step)
+    )
     config.resume, config.train_cfg.max_iters, config.train_cfg.cache_gb = True, 100_001, 0
     assert train(config).train_dataloader.sampler.batch(100_000).tolist() == reads
 

@@ -9,7 +9,7 @@ from torch.nn.utils import parameters_to_vector
 from mmpose_semi.engine.schedule import RunLengthLR
 from mmpose_semi.models import GaussianRamp, ParameterAdversarialLoss, PreActHourglass, UncertaintyPseudoLabelHead
 from mmpose_semi.structures import Pose
-from mmpose_semi.transforms import SSCO, CutMix, Cutout, JointCutout
+from mmpose_semi.transforms import SSCO, CutMix, Cutout, JointCutout, Neighbour
 
 
 def test_the_components_are_registered_with_mmpose():
@@ -143,3 +143,13 @@ def test_the_learning_rate_follows_the_share_of_the_run(shape, expected):
         optimizer.step()
         schedule.step()
     assert rates[0] == 0.5 and rates[2::2] == pytest.approx(expected)
+
+
+def test_a_neighbour_is_pasted_beside_a_subject_and_never_over_it():
+    images = torch.stack([torch.full((3, 64, 64), 50.0), torch.full((3, 64, 64), 250.0)])
+    pose = Pose(torch.tensor([[32.0, 20], [32, 44]]).expand(2, 2, 2), torch.ones(2, 2))
+    for seed in range(20):
+        torch.manual_seed(seed)
+        pasted = Neighbour(prob=1, distance=(0.25, 0.4))(blank_view(2, (64, 64), [0, 1], images=images), pose).images
+        assert torch.equal(pasted[..., 21:44, 31:34], images[..., 21:44, 31:34])
+        assert 0.02 < (pasted[0] > 200).float().mean() < 0.2

@@ -55,7 +55,10 @@ def test_a_stock_estimator_trains_validates_and_exports(path, method, figures, t
         init_model(str(exported.config), str(exported.checkpoint), "cpu"), str(image), np.array([[0, 0, 95, 95]])
     )
     (ours,) = load(exported.folder, precision="float32").predict(image)[0].instances
-    np.testing.assert_allclose(ours.scores, stock.pred_instances.keypoint_scores[0].clip(0, 1), rtol=1e-3, atol=1e-5)
+    if "hm_" in path:  # SimCC's own scores are logits
+        np.testing.assert_allclose(
+            ours.scores, stock.pred_instances.keypoint_scores[0].clip(0, 1), rtol=1e-3, atol=1e-5
+        )
     assert (
         np.median(np.abs(ours.xy - stock.pred_instances.keypoints[0].clip(*corners))) < 0.05
     )  # untrained maps have near ties
@@ -122,6 +125,10 @@ def test_the_docs_stock_config_trains(base, figures, tmp_path):
     config.val_dataloader.dataset.update(files, ann_file="annotations/val.json")
     config.val_dataloader.num_workers, config.val_evaluator.ann_file = 0, str(figures / "annotations/val.json")
     config.work_dir, config.train_cfg.max_iters = own.work_dir, 2
+    if base and not importlib.util.find_spec("albumentations"):
+        with pytest.raises(UserError, match="albumentations is not installed"):
+            train(config)
+        for steps in (config.train_dataloader.dataset.labeled.pipeline, config.custom_hooks[1].switch_pipeline):
+            steps[:] = [step for step in steps if step["type"] != "Albumentation"]
     log = log_of(train(config))
-    assert "are not applied" in log and "RandomHalfBody" in log and "student/coco/AP" in log
-    assert (tmp_path / "iter_2.pth").exists() and ("PipelineSwitchHook is left out" in log) == bool(base)
+    assert "an image at a time" in log and "student/coco/AP" in log and (tmp_path / "iter_2.pth").exists()

@@ -1,6 +1,7 @@
 import copy
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from mmengine.optim import OptimWrapper
@@ -21,12 +22,15 @@ from support import (
 from mmpose_semi.data.skeleton import Skeleton
 from mmpose_semi.datasets.figures import NAMES
 from mmpose_semi.engine import DualTeacherHook
+from mmpose_semi.engine.watchdog import Watchdog
 from mmpose_semi.errors import UserError
 
 HEADLINES = dict(cons="student", dual="a", mdss="teacher1", sspcm="c", multiaugs="a")
 EHA = dict(model__ema_teacher=True, model__student_view=[dict(type="RandomWarp", rotate=60, mirror=0.5)])
 VARIANTS = [(name, {}) for name in METHODS[1:]] + [
     ("cons", EHA),
+    ("mean_teacher", dict(model__min_confidence=None)),
+    ("mdss", dict(model__harder=None)),
     ("multiaugs", dict(model__single=True, model__paths=["JC", "JO", "JOCO", "JCCM"])),
     ("mdss", dict(model__views=2, model__cross_view=True)),
 ]
@@ -34,7 +38,7 @@ VARIANTS = [(name, {}) for name in METHODS[1:]] + [
 
 @pytest.mark.parametrize(("name", "options"), VARIANTS)
 def test_the_unlabelled_terms_alone_reach_every_student_and_no_teacher(name, options, figures, tmp_path):
-    runner, batch = ready(tiny_config(name, figures, tmp_path, **options, **ACCEPT_ALL.get(name, {})))
+    runner, batch = ready(tiny_config(name, figures, tmp_path, **ACCEPT_ALL.get(name, {}) | options))
     method = runner.model
     method.progress.fill_(0.5)
     method.refresh(0, None)
@@ -69,7 +73,8 @@ def test_a_run_logs_its_terms_its_pseudo_labels_and_each_networks_score(name, fi
     [
         ("supervised", {}, 1, 0),
         ("cons", EHA, 1, 1),
-        ("mean_teacher", {}, 2, 2),
+        ("mean_teacher", {}, 1, 1),
+        ("mean_teacher", dict(model__min_confidence=None), 2, 2),
         ("mdss", dict(model__views=2), 4, 4),
         ("cons", {}, 2, 1),
         ("dual", {}, 4, 2),
@@ -268,3 +273,21 @@ def test_multiaugs_uses_or_refuses_each_setting(figures, tmp_path):
     assert runner.model.backward_step(batch, torch.ones(()))[0]["unlabeled_a"] == 0
     with pytest.raises(UserError, match="model.paths"):
         ready(tiny_config("multiaugs", figures, tmp_path, model__occlusion=dict(type="SSCO")))
+
+
+@pytest.mark.parametrize(
+    ("peaks", "errors", "warns"),
+    [
+        ([0.1, *[0.7] * 9, 0.3, 0.7], [20, 9, 12, 8, 10, 8], False),
+        (np.linspace(0.7, 0.3, 30), [], True),
+        ([], [20, 9, 11, 12, 14, 17], True),
+    ],
+)
+def test_a_teacher_that_gets_worse_is_named_once(peaks, errors, warns, monkeypatch):
+    said, watchdog = [], Watchdog(SimpleNamespace(acceptance_setting="", uses_unlabeled=True), 1000)
+    monkeypatch.setattr("mmpose_semi.engine.watchdog.warn", lambda fact, *_: said.append(fact))
+    for step, peak in enumerate(peaks):
+        watchdog.watch(range(step, step + 1), dict(accepted=1, confidence=peak))
+    for step, error in enumerate(errors):
+        watchdog.watch_scores(step, {"pose/error": error})
+    assert ["getting worse" in fact for fact in said] == [True] * warns

@@ -1,16 +1,19 @@
 """The model's own locator, from ``train`` to each thing that uses it."""
 
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from animals import SIZE, picture, pose_at, swimming, write_labels, write_video
+from animals import SIZE, labelled, picture, pose_at, swimming, write_labels, write_video
 from support import assert_identical, command, options, prepared, read_json
 
 import mmpose_semi
+from mmpose_semi.data import Frame
 from mmpose_semi.errors import UserError
 from mmpose_semi.formats.labels import read_labels
 from mmpose_semi.formats.video import read_frames
@@ -145,3 +148,14 @@ def test_what_cannot_find_several_subjects_says_so(project, run, tmp_path):
         )
     with pytest.raises(UserError, match="--locator own"):
         mmpose_semi.predict(run, project / "clip.mp4", tmp_path / "a.csv", subjects=2)
+
+
+def test_a_subject_keeps_its_heading_unless_the_picture_is_clear(located_run):
+    finder, pose = mmpose_semi.load(located_run)._finder, pose_at(100, 90, 40)
+    frames = [Frame(Path("v"), video=Path("v"), number=number).with_pixels(picture([pose])) for number in range(2)]
+    first, second = finder(frames, True, None, False)
+    (right,) = second.instances
+    backwards = replace(right, keypoints=labelled(pose_at(100, 90, 220)).keypoints, angle=right.angle + 180)
+    for before, now in ((right, backwards), (backwards, right)):
+        clip = replace(first, instances=[before]), replace(second, instances=[now])
+        assert distances(list(finder.keeping_headings(clip, False))[1].instances, pose[None]) < NEAR

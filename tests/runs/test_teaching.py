@@ -7,34 +7,20 @@ import time
 import numpy as np
 import pytest
 from mmengine import Config
-from support import assert_identical, checkpoint_tensors, options, prepared
+from support import SMALL_TEACHER, assert_identical, checkpoint_tensors, options, prepared, shrink_teacher
 
 import mmpose_semi
 from mmpose_semi.engine import SemiTrainLoop
 from mmpose_semi.errors import UserError
-from mmpose_semi.runs import lengths, sequence, teaching
+from mmpose_semi.runs import sequence, teaching
 from mmpose_semi.runs.costs import Cost
 from mmpose_semi.runs.teaching import Teaching
 from mmpose_semi.runs.work_folder import WorkFolder
 
-SMALL = "timm/test_vit.r160_in1k"
-
 
 @pytest.fixture(autouse=True)
 def small_teacher(monkeypatch):
-    def untrained(name, real=teaching.timm_estimator):
-        estimator = real(SMALL)
-        estimator["backbone"].update(init_cfg=None, width=8)
-        estimator["head"]["in_channels"] = 8
-        return estimator
-
-    def few_steps(self, *arguments):
-        return Teaching(self.teacher, 16, self.labeled_share, self.earlier, self.scout_steps, 2, 9, 2, 11, 6)
-
-    monkeypatch.setattr(teaching, "timm_estimator", untrained)
-    monkeypatch.setattr(teaching, "TEACHER_AREA", 64 * 64)
-    monkeypatch.setattr(Teaching, "within", few_steps)
-    monkeypatch.setattr(lengths, "FEWEST_STEPS_FOR_TEACHER", 1)
+    shrink_teacher(monkeypatch)
 
 
 @pytest.fixture
@@ -82,7 +68,7 @@ def test_on_a_hard_task_every_stage_resumes_exactly_also_after_a_move(settings, 
 
 def test_the_export_stays_small_and_accurate_takes_the_teacher(settings, project, tmp_path):
     run = tmp_path / "run"
-    result = mmpose_semi.train(**settings | dict(val_share=0), work_dir=run, teacher=SMALL)
+    result = mmpose_semi.train(**settings | dict(val_share=0), work_dir=run, teacher=SMALL_TEACHER)
     assert "mmpose_semi" not in result.model.config.read_text() and "Its teacher" in result.report.read_text()
     mmpose_semi.export(run, out=tmp_path / "best", accurate=True)
     mmpose_semi.export(run, out=tmp_path / "small")
@@ -119,3 +105,10 @@ def test_minutes_set_the_steps_by_the_clock(project, tmp_path, monkeypatch):
     assert methods == ["Supervised", "Default"]
     with pytest.raises(UserError, match="alone take about 0.2"):
         prepared(tmp_path / "short", **settings, minutes=0.1)
+
+
+def test_a_pool_that_the_student_would_learn_by_heart_is_shown_harder(settings, tmp_path):
+    main, plan = Config.fromfile(prepared(tmp_path / "run", **settings).config), Teaching("", 1, 0.5, student_steps=100)
+    for subjects, is_harder in ((29, True), (31, False)):  # of 600 draws
+        np.save(labels := tmp_path / "labels.npy", np.ones((subjects, 10, 3)))
+        assert bool(teaching.student_config(main, plan, None, labels)["model"]["harder"]) == is_harder

@@ -8,6 +8,7 @@ from itertools import islice
 
 import av
 import numpy as np
+from av.video.reformatter import VideoReformatter
 
 from ...console import say
 from ...errors import UserError
@@ -62,7 +63,8 @@ class _Reader:
         decoder = Decoder(path, index := read_index(path))
 
         def read(chosen: Sequence[int] | None) -> _Pictures:
-            return ((number, _upright(frame)) for number, frame in decoder.frames(chosen))
+            converter = VideoReformatter()  # or each frame would set one up, which takes longer than decoding it
+            return ((number, _upright(frame, converter)) for number, frame in decoder.frames(chosen))
 
         keys = np.sort(index.numbers[index.keys]).tolist()
         return cls(path, index.frames, read, _is_deep(path), keys, lambda: decoder.met_damage)
@@ -178,10 +180,10 @@ def _has_16_bits(format: av.VideoFormat | None) -> bool:
     return format is not None and format.components[0].bits == 16 and (format.is_rgb or len(format.components) == 1)
 
 
-def _upright(frame: av.VideoFrame) -> np.ndarray:
+def _upright(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
     pixels: np.ndarray
     if not _has_16_bits(frame.format):
-        pixels = frame.to_ndarray(format="bgr24")
+        pixels = converter.reformat(frame, format="bgr24").to_ndarray()
     elif frame.format.is_rgb:
         pixels = frame.to_ndarray(format="rgb48le")[..., ::-1]
     else:
