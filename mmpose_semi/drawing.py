@@ -12,7 +12,7 @@ import numpy as np
 from .data import Frame, Instance, Skeleton
 from .data.instance import individual_number
 
-DRAWN_FROM = 0.2
+DRAWN_FROM = 0.3
 """The likelihood from which a predicted keypoint is drawn."""
 _SHIFT = 4  # OpenCV takes sub-pixel positions as integers with this many fractional bits
 _FAR = 1 << 20  # points are clipped to this, since OpenCV's coordinates have 32 bits

@@ -4,21 +4,27 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-RIVALS = ("mean_teacher", "cons", "dual", "mdss", "sspcm", "multiaugs")
+RIVALS = ("cons", "dual", "sspcm", "multiaugs")
 SEEDS = (0, 1, 2)
 SHORT = {"flic": 1000, "mouse": 600, "pranav": 600}
 """The steps of the tables that compare all methods, and of the papers' claims."""
 WEIGHT_FACTORS = (0.3, 1.0, 3.0)
-FULL_TIME = dict(supervised=9000, cons=5000, mean_teacher=2400, dual=2400, multiaugs=1600, sspcm=1500, mdss=1400)
+FULL_TIME = dict(supervised=9000, cons=5000, dual=2400, multiaugs=1600, sspcm=1500)
 """The steps on FLIC that take about as long on a CPU as the default recipe's run."""
-FLIC_WEIGHTS = dict(mean_teacher=0.3, mdss=0.3)
-"""The factors that did best on validation in the short runs."""
 HEADLINE_TASKS = {
     "flic": "FLIC people, 100 labels",
     "mouse": "Mouse, 30 labels",
     "pranav": "Pranav, 30 labels",
     "flic-frames": "FLIC frames, 500 labels",
 }
+EASY_MDSS = dict(
+    harder=None,
+    relabel_views=5,
+    pseudo_labels=dict(threshold=3.0),
+    pseudo_label_weight=dict(weight=0.4, length=0.9),
+    unlabeled_weight=dict(weight=5, length=0.1),
+)
+"""The paper's views and threshold, under which its claims are tried."""
 TIMED_TABLES = ("recipe", "methods", "gap", "race")
 
 
@@ -126,10 +132,17 @@ def _methods() -> Iterator[Cell]:
 def _race() -> Iterator[Cell]:
     for name in RIVALS:
         for seed in SEEDS if name == "cons" else SEEDS[:1]:  # the best rival
-            yield weighted(Cell("flic", name, FULL_TIME[name], seed=seed), FLIC_WEIGHTS.get(name, 1))
+            yield Cell("flic", name, FULL_TIME[name], seed=seed)
     # 2,900 steps take just under half of that rival's time.
     for steps, seeds in ((SHORT["flic"], SEEDS), (2000, SEEDS), (2900, SEEDS[:2]), (TASKS["flic"].steps, SEEDS)):
         yield from (Cell("flic", "default", steps, seed=seed) for seed in seeds)
+
+
+def _teachers() -> Iterator[Cell]:
+    yield from (Cell("flic", method, 1500) for method in ("supervised", "mdss"))
+    for task in SHORT:
+        yield from (short(task, "supervised", seed=seed) for seed in SEEDS)
+        yield short(task, "mean_teacher")
 
 
 def _harm() -> Iterator[Cell]:
@@ -141,7 +154,7 @@ def _harm() -> Iterator[Cell]:
 
 def _claims() -> Iterator[Cell]:
     def cell(method: str, variant: str = "", **settings: Any) -> Cell:
-        options = {f"model.{key}": value for key, value in settings.items()}
+        options = {f"model.{key}": value for key, value in ((EASY_MDSS if method == "mdss" else {}) | settings).items()}
         return short("flic", method, variant=variant, options=options)
 
     for select in ("uncertainty", "confidence", "both"):  # each accepts the best 30% of every keypoint
@@ -187,6 +200,7 @@ TABLES = {
     "recipe": list(_recipe()),
     "staged": list(_staged()),
     "methods": list(_methods()),
+    "teachers": list(_teachers()),
     "gap": list(_gap()),
     "going_on": list(_going_on()),
     "race": list(_race()),

@@ -77,6 +77,11 @@ class Model:
         """The most that a labelled frame showed, if the model finds them itself."""
         return self.description.locator.most if self.description.locator else 1
 
+    @property
+    def most_subjects(self) -> int | None:
+        """Labels of one subject say nothing of others that its locator may see."""
+        return 1 if self.subjects == 1 else None
+
     def __repr__(self) -> str:
         width, height = self.input_size
         takes = _TAKES[self.description.framing]
@@ -165,13 +170,13 @@ class Model:
             raise UserError("--subjects must be at least 1.")
         if (subjects or 1) > 1 and isinstance(locator, WholeFrames):
             raise UserError(f"{self.files.folder}: finds one subject in a whole frame. Train with --locator own.")
-        learnt = self.description.locator if isinstance(locator, OwnLocator) else None
+        is_own = isinstance(locator, OwnLocator)
         following = Following(
             self.description.tuning,
-            most=subjects or (1 if learnt and learnt.most == 1 else None),
+            most=subjects or (self.most_subjects if is_own else None),
             expected=subjects or self.subjects,
             tracks=locator is not None and not isinstance(locator, WholeFrames),
-            checks=learnt is not None,
+            checks=is_own,
             smooths=self.description.tuning.smooths and not raw,
         )
         found = self.find(frames, locator, uncertainty, following.most)

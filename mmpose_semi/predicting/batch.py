@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -21,7 +22,7 @@ from .output import Output, Settings
 from .summary import Summary
 
 PAGE = "summary.html"
-_NOTES, _SAMPLED_BLOCKS = ".notes", 64
+_NOTES, _SAMPLED_BLOCKS, _PAGE_SECONDS = ".notes", 64, 60
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Batch:
         made_with = dict(
             self.made_with, **asdict(self.settings), model=file_digest(model.files.checkpoint, _SAMPLED_BLOCKS)
         )
+        page_due = 0.0
         for number, (name, sources) in enumerate(recordings.items(), 1):
             note = self.folder / _NOTES / f"{name}{self.suffix}.json"
             note.parent.mkdir(parents=True, exist_ok=True)
@@ -57,7 +59,9 @@ class Batch:
             except UserError as error:
                 say(f"Skipping {error}")
                 failures.append(error)
-            self._write_page()
+            if time.monotonic() > page_due or number == len(recordings):
+                self._write_page()
+                page_due = time.monotonic() + _PAGE_SECONDS
         if len(failures) == len(recordings):
             raise failures[-1]
         say(f"Summary: {self.folder / PAGE}")

@@ -9,7 +9,7 @@ from ..inference.description import Framing
 from .given import Given
 from .settings import MAX_AREA, derive_rotation, wanted_input
 
-SMALL_SHARE = 0.3
+SMALL_SHARE = 0.4
 """A subject is small if it is shorter than this share of its frame's longer side."""
 
 
@@ -21,6 +21,10 @@ def choose_framing(given: Given) -> Framing:
         raise UserError(
             f"{options.start_from}: was trained on whole frames with one subject, so it cannot go on with "
             "several subjects or a detector. Train without --from."
+        )
+    if (before, options.locator) in (("frames", "own"), ("located", "none")):
+        raise UserError(
+            f"{options.start_from}: is framed otherwise than --locator {options.locator} asks. Drop one of the two."
         )
     if before in ("frames", "located"):
         return before

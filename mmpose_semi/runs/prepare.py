@@ -1,5 +1,6 @@
 """From what a user gave to the data and config of a work folder."""
 
+import time
 from dataclasses import replace
 
 from ..compat.devices import resolve_device
@@ -29,6 +30,8 @@ from .split import Split, split_by_file, split_by_share
 from .work_folder import WorkFolder
 
 _MIN_OVERLAP = 1 / 3
+_SECOND_ROUND = 2
+"""The locator's second round takes about so many times its first, which ``--minutes`` must leave."""
 
 
 def prepare(folder: WorkFolder, given: Given, began: float) -> None:
@@ -47,7 +50,9 @@ def prepare(folder: WorkFolder, given: Given, began: float) -> None:
         if part.images:
             boxed = _boxed_like(part, detector) if detector and not part.has_boxes else part
             write_coco(replace(boxed, schema={}), file, whole_frames=whole_frames, home=folder.data)
+    before = time.perf_counter()
     learnt = _learn_to_locate(folder, given, split) if framing == "located" else None
+    began -= _SECOND_ROUND * (time.perf_counter() - before)
     pool, regions = (
         Pool(0, 0, set()),
         [*dict.fromkeys([*labels.regions, *(given.earlier.description.regions if given.earlier else ())])],
