@@ -42,7 +42,7 @@ def time_commands(project: Path, folder: Path, factor: int) -> dict[str, str]:
         "--help": seconds_of("--help"),
         "check": seconds_of("check", "--labels", labels),
         "train --steps 1": seconds_of(
-            "train", "--labels", labels, "--unlabeled", video, "--work-dir", run, "--steps", 1
+            "train", "--labels", labels, "--unlabeled", video, "--work-dir", run, "--steps", 1, "--locator", "none"
         ),
         "predict --render": seconds_of("predict", run, video, "--out", folder / "a.csv", "--render", folder / "a.mp4"),
         "evaluate": seconds_of("evaluate", run, "--labels", labels),

@@ -21,10 +21,12 @@ _MAY_BE_BACKWARDS = 0.45
 _HEADINGS = 6
 _TURNED_ROUND, _STAYED = 90, 0.5
 """In degrees and sizes."""
+_FADING = 0.99
+"""Between two headings that are equally sure, the locator has its way after a second or so."""
 _CONTENDING = 0.75
 """With this share of the best score, another reading is not ruled out."""
 _SAME_SUBJECT = 0.15
-"""Two poses whose keypoints lie within this many sizes, at the median, are of one subject."""
+"""Two poses are of one subject if most of their keypoints, or their middles, lie within this many sizes."""
 
 
 @dataclass(frozen=True)
@@ -56,21 +58,26 @@ class Finder:
 
     def keeping_headings(self, frames: Iterable[Frame], uncertainty: bool) -> Iterator[Frame]:
         """An animal does not turn round from one frame to the next, though in contact it may look so."""
-        before = None
+        before, credits = None, dict[Instance, float]()
         for frame in frames:
             if self.body.turns and before and frame.follows(before):
-                subjects = [self._as_before(frame, one, before.instances, uncertainty) for one in frame.instances]
-                if subjects != frame.instances:  # the backward pose may have been a second one of the same subject
-                    frame = replace(frame, instances=self._distinct(subjects))
+                earlier = {one: credits.get(one, 1.0) for one in before.instances}
+                credits = dict(self._as_before(frame, one, earlier, uncertainty) for one in frame.instances)
+                if list(credits) != frame.instances:  # the backward pose may have been a second one of the same subject
+                    frame = replace(frame, instances=self._distinct(list(credits)))
             yield (before := frame)
 
-    def _as_before(self, frame: Frame, subject: Instance, earlier: list[Instance], uncertainty: bool) -> Instance:
+    def _as_before(
+        self, frame: Frame, subject: Instance, earlier: dict[Instance, float], uncertainty: bool
+    ) -> tuple[Instance, float]:
+        """With its credit, which an old heading uses up as far as it is less sure. Else a wrong one would last."""
         last = min(earlier, key=lambda one: self._shift(one, subject), default=subject)
         if _turn(last.angle, subject.angle) < _TURNED_ROUND or self._shift(last, subject) > _STAYED:
-            return subject
+            return subject, 1.0
         place = self.body.place_of(last)._replace(size=self.body.size_in(subject.bounds))
         (again,) = self._best([frame], [[[self.body.boxed(place, subject.box_score)]]], uncertainty)[0].instances
-        return again if again.score >= _CONTENDING * subject.score else subject
+        credit = min(1.0, earlier[last] * _FADING * again.score / max(subject.score, 1e-9))
+        return (again, credit) if credit >= _CONTENDING else (subject, 1.0)
 
     def _shift(self, one: Instance, other: Instance) -> float:
         """Between their boxes, in sizes."""
@@ -107,10 +114,14 @@ class Finder:
         kept: list[Instance] = []
         for subject in sorted(subjects, key=lambda one: -one.score):
             reach = _SAME_SUBJECT * self.body.size_in(subject.bounds)
-            gaps = (np.median(np.linalg.norm(subject.xy - other.xy, axis=1)) for other in kept)
+            gaps = (_gap(subject.xy - other.xy) for other in kept)
             if subject.score >= MIN_SCORE and all(gap > reach for gap in gaps):
                 kept.append(subject)
         return kept
+
+
+def _gap(offsets: np.ndarray) -> float:
+    return min(float(np.median(np.hypot(*offsets.T))), math.hypot(*offsets.mean(0)))
 
 
 def _turn(one: float, other: float) -> float:

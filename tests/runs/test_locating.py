@@ -150,12 +150,11 @@ def test_what_cannot_find_several_subjects_says_so(project, run, tmp_path):
         mmpose_semi.predict(run, project / "clip.mp4", tmp_path / "a.csv", subjects=2)
 
 
-def test_a_subject_keeps_its_heading_unless_the_picture_is_clear(located_run):
+def test_a_heading_outlasts_a_slip_of_the_locator_but_a_wrong_one_does_not_last(located_run):
     finder, pose = mmpose_semi.load(located_run)._finder, pose_at(100, 90, 40)
-    frames = [Frame(Path("v"), video=Path("v"), number=number).with_pixels(picture([pose])) for number in range(2)]
-    first, second = finder(frames, True, None, False)
-    (right,) = second.instances
+    frames = [Frame(Path("v"), video=Path("v"), number=number).with_pixels(picture([pose])) for number in range(12)]
+    (right,) = finder(frames[:1], True, None, False)[0].instances
     backwards = replace(right, keypoints=labelled(pose_at(100, 90, 220)).keypoints, angle=right.angle + 180)
-    for before, now in ((right, backwards), (backwards, right)):
-        clip = replace(first, instances=[before]), replace(second, instances=[now])
-        assert distances(list(finder.keeping_headings(clip, False))[1].instances, pose[None]) < NEAR
+    for subjects in ([right, backwards], [backwards, *[right] * 11]):
+        clip = [replace(frame, instances=[one]) for frame, one in zip(frames, subjects, strict=False)]
+        assert distances(list(finder.keeping_headings(clip, False))[-1].instances, pose[None]) < NEAR
