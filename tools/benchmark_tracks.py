@@ -7,6 +7,7 @@ import argparse
 import os
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -27,11 +28,20 @@ from mmpose_semi.formats.video import read_frames, video_writer
 
 DATA = Path(os.environ.get("MMPOSE_SEMI_DATA", "data"))
 FLOOR = 1920, 1080
+CONTROL_STEPS = 3900
+"""As many as the default takes on the flies."""
 
 
-def flies(folder: Path) -> None:
-    home, run = DATA / "flies", folder / "flies"
-    mmpose_semi.train(home / "labeled_20.slp", run, unlabeled=home / "day1.mp4", resume=True)
+def flies(folder: Path, method: str = "default") -> None:
+    home, run = DATA / "flies", folder / f"flies_{method}"
+    mmpose_semi.train(
+        home / "labeled_20.slp",
+        run,
+        unlabeled=home / "day1.mp4",
+        method=method,
+        steps=CONTROL_STEPS if method == "supervised" else None,
+        resume=True,
+    )
     model, rows = mmpose_semi.load(run), []
     for day in ("day1", "day2"):
         truth = _reference(home / f"{day}_test.slp")
@@ -116,11 +126,12 @@ def _write_small(home: Path) -> None:
 
 
 def main() -> None:
+    tasks = {"flies": flies, "flies-control": partial(flies, method="supervised"), "small": small}
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("task", choices=["flies", "small"])
+    parser.add_argument("task", choices=list(tasks))
     parser.add_argument("work_dir", type=Path)
     args = parser.parse_args()
-    dict(flies=flies, small=small)[args.task](args.work_dir)
+    tasks[args.task](args.work_dir)
 
 
 if __name__ == "__main__":
