@@ -5,7 +5,7 @@ The data lies under $MMPOSE_SEMI_DATA. Finished runs are not trained again.
 
 import argparse
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.result_tables import markdown_table
 
 from mmpose_semi.data import Frame, Instance, Scoring
-from mmpose_semi.evaluation import Matched, Scores
+from mmpose_semi.evaluation import Matched
 from mmpose_semi.evaluation.calibration import outcomes, reliability
 from mmpose_semi.evaluation.troubles import CUT
 from mmpose_semi.formats.coco import write_coco
@@ -49,10 +49,11 @@ def flies(folder: Path, method: str = "default") -> None:
         pictures = [
             Matched(truth[frame.number], frame.instances, Scoring(), model.skeleton.sigmas, True) for frame in frames
         ]
-        scores, (likelihoods, right) = Scores.of(pictures), outcomes(pictures)
-        found, names = scores.instances - scores.missed, {name for frame in frames for name in frame.named}
-        shares = f"{found / scores.instances:.3f}", f"{found / (found + scores.extra):.3f}"
-        rows.append((day, f"{scores.error:.2f}", *shares, len(names), _switches(pictures)))
+        likelihoods, right = outcomes(pictures)
+        errors, names = np.array(list(_errors_of_found(pictures))), {name for frame in frames for name in frame.named}
+        wanted, given = sum(len(one.frame.instances) for one in pictures), sum(len(one.instances) for one in frames)
+        shares = f"{len(errors) / wanted:.3f}", f"{len(errors) / given:.3f}"
+        rows.append((day, f"{np.nanmean(errors):.2f}", *shares, len(names), _switches(pictures)))
         curve = [
             (f"{start:.1f}", count, f"{mean:.2f}", f"{share:.0%}")
             for start, count, mean, share in reliability(likelihoods, right)
@@ -75,6 +76,14 @@ def _reference(file: Path) -> dict[int | None, Frame]:
         frame.frame_idx: Frame(file, 1024, 1024, [subject(one.numpy(), one.track.name) for one in frame.instances])
         for frame in sleap_io(file).load_slp(str(file), open_videos=False)
     }
+
+
+def _errors_of_found(pictures: Iterable[Matched]) -> Iterator[np.ndarray]:
+    """A subject is found if most of its keypoints are within a quarter of its extent."""
+    for picture in pictures:
+        for truth, errors in zip(picture.frame.instances, picture.errors, strict=True):
+            if np.nanmedian(errors) < np.ptp(truth.labeled_xy, axis=0).max() / 4:
+                yield errors
 
 
 def _switches(pictures: Iterable[Matched]) -> int:

@@ -10,8 +10,10 @@ from .matching import Matched
 
 RIGHT_WITHIN, FINEST = 0.1, 2.0
 """A keypoint is right within this share of its subject's length, or else within so many pixels."""
-USUAL, LEEWAY = np.array([5.8, -1.8]), np.array([2.0, 1.0])
-"""The slope and offset that hold until validation shows otherwise, and how far they may be off."""
+USUAL, LEEWAY = np.array([6.5, 2.6]), np.array([2.0, 0.5])
+"""The slope, and the logit at a model's typical peak, until validation shows otherwise; and how far they may be off."""
+LEAST_TYPICAL = 0.75
+"""Learning its own pseudo-labels raises all of a model's peaks, the wrong ones too. Lower ones than this are doubt."""
 
 
 def outcomes(pictures: Sequence[Matched]) -> tuple[np.ndarray, np.ndarray]:
@@ -28,13 +30,14 @@ def outcomes(pictures: Sequence[Matched]) -> tuple[np.ndarray, np.ndarray]:
 
 def fit_likelihood(peaks: np.ndarray, right: np.ndarray) -> tuple[float, float]:
     """The slope and offset of a logistic regression, drawn to the usual ones as far as there are few keypoints."""
+    typical = max(LEAST_TYPICAL, float(np.median(peaks))) if len(peaks) else LEAST_TYPICAL
 
     def cost(line: np.ndarray) -> float:
-        logits = line[0] * peaks + line[1]
+        logits = line[0] * (peaks - typical) + line[1]
         return np.logaddexp(0, np.where(right, -logits, logits)).sum() + (((line - USUAL) / LEEWAY) ** 2).sum() / 2
 
-    slope, offset = minimize(cost, USUAL, bounds=[(1, None), (None, None)]).x
-    return round(float(slope), 3), round(float(offset), 3)
+    slope, level = minimize(cost, USUAL, bounds=[(1, None), (None, None)]).x
+    return round(float(slope), 3), round(float(level - slope * typical), 3)
 
 
 def reliability(likelihoods: np.ndarray, right: np.ndarray) -> list[tuple[float, int, float, float]]:

@@ -9,7 +9,7 @@ import pytest
 from animals import labelled, pose_at, swimming
 
 from mmpose_semi.data import Box, Frame, Instance
-from mmpose_semi.evaluation.calibration import USUAL, fit_likelihood
+from mmpose_semi.evaluation.calibration import fit_likelihood
 from mmpose_semi.evaluation.troubles import troubles_in
 from mmpose_semi.inference.following import Following
 from mmpose_semi.inference.smoothing import smoothed
@@ -97,7 +97,7 @@ def test_smoothing_calms_jitter_and_mends_an_unsure_point_but_keeps_a_dash_and_a
 
 def test_memory_does_not_grow_with_a_videos_length():
     def held_after(frames):
-        following = Following(Tuning(*USUAL), None, 2, tracks=True, checks=True, smooths=True)
+        following = Following(Tuning(6, -2), None, 2, tracks=True, checks=True, smooths=True)
         poses, ghost = swimming(1, 2)[0], pose_at(900, 900, 0)
         troubles = troubles_in(following(video([*map(found, poses), found(ghost, 0.15)] for _ in range(2 * frames))))
         list(map(str, itertools.islice(troubles, frames)))
@@ -119,7 +119,12 @@ def test_the_likelihood_finds_the_true_curve_or_else_keeps_the_usual_one():
     peaks = random.uniform(size=20_000)
     right = random.uniform(size=len(peaks)) < Tuning(9, -5).likelihoods(peaks)
     assert fit_likelihood(peaks, right) == pytest.approx((9, -5), rel=0.05)
-    assert fit_likelihood(peaks[:0], right[:0]) == pytest.approx(USUAL)
+    assert fit_likelihood(peaks[:0], right[:0]) == pytest.approx((6.5, 2.6 - 6.5 * 0.75), abs=1e-3)
+
+
+def test_a_model_whose_peaks_are_all_high_needs_a_higher_one_for_the_cut():
+    modest, bold = (Tuning(*fit_likelihood(np.full(20, peak), np.ones(20, bool))) for peak in (0.75, 0.95))
+    assert bold.likelihoods(0.5) < 0.6 < modest.likelihoods(0.5)
 
 
 def test_neighbouring_frames_fill_in_a_miss_and_veto_a_blip():
