@@ -55,7 +55,13 @@ def wrapped(path: Path, folder: Path, method: str = "Cons") -> Config:
 
 
 def _generate(dataset: dict[str, Any], folder: Path, random: np.random.Generator) -> None:
-    metainfo = dataset.get("metainfo") or DATASETS.get(dataset["type"]).METAINFO
+    if (kind := DATASETS.get(dataset["type"])) is None:
+        raise UserError(f"mmpose itself has no {dataset['type']}")
+    if dataset["type"] == "DeepFashionDataset":  # it knows its skeleton only once it is built
+        dataset["metainfo"] = dict(
+            from_file=f"configs/_base_/datasets/deepfashion_{dataset.get('subset') or 'full'}.py"
+        )
+    metainfo = dataset.get("metainfo") or kind.METAINFO
     count = parse_pose_metainfo(dict(metainfo))["num_keypoints"]
     keypoints = np.column_stack([random.uniform(20, SIDE - 20, (count, 2)), np.full(count, 2)]).ravel().tolist()
     row = dict(
