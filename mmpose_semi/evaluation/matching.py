@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from ..data import Frame, Instance, Scoring
+from ..data import Box, Frame, Instance, Scoring
 
 OKS_THRESHOLDS = np.linspace(0.5, 0.95, 10)
 MIN_BOX_OVERLAP = 0.1
@@ -50,13 +50,18 @@ class Matched:
         costs = (self._distances * self.labeled[:, None]).sum(-1)
         allowed = np.isfinite(costs)
         if self.located:
-            boxes = [truth.usable_box(self.frame.size) for truth in self.frame.instances]
+            boxes = list(map(self._box_of, self.frame.instances))
             overlaps = [[box.overlap(one.bounds) for one in self.predictions] for box in boxes]
             allowed &= np.array(overlaps) >= MIN_BOX_OVERLAP
         rows, columns = linear_sum_assignment(np.where(allowed, costs, costs[allowed].sum() + 1))
         return {
             row: column for row, column in zip(rows.tolist(), columns.tolist(), strict=True) if allowed[row, column]
         }
+
+    def _box_of(self, truth: Instance) -> Box:
+        """A box that is the whole frame does not say where its subject is."""
+        box = truth.usable_box(self.frame.size)
+        return Box.around(truth.labeled_xy, self.frame.size) if box.covers(self.frame.size) else box
 
     @property
     def extras(self) -> list[Instance]:

@@ -9,7 +9,7 @@ from ..inference.description import Framing
 from .given import Given
 from .settings import MAX_AREA, derive_rotation, wanted_input
 
-SMALL_SHARE = 0.4
+SMALL_SHARE = 0.3
 """A subject is small if it is shorter than this share of its frame's longer side."""
 
 

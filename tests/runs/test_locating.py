@@ -15,6 +15,7 @@ from support import assert_identical, command, options, prepared, read_json
 import mmpose_semi
 from mmpose_semi.data import Frame
 from mmpose_semi.errors import UserError
+from mmpose_semi.formats.coco import write_coco
 from mmpose_semi.formats.labels import read_labels
 from mmpose_semi.formats.video import read_frames
 from mmpose_semi.runs.framing import choose_framing
@@ -80,6 +81,7 @@ def test_threads_change_neither_order_nor_result(located_run):
 
 def test_evaluate_counts_the_locators_misses(located_run, tmp_path):
     labels = write_labels(tmp_path, swimming(9, 3), [3, 8])
+    write_coco(read_labels(labels), labels, whole_frames=True)  # such boxes overlap no crop by much
     cv2.imwrite(str(tmp_path / "day1/img0003.png"), picture([]))
     evaluation = mmpose_semi.evaluate(located_run, labels)
     assert (evaluation.overall.missed, evaluation.overall.extra) == (3, 0) and evaluation.overall.error < NEAR
