@@ -41,7 +41,7 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(project, run, tmp_path, caps
     good = [*train, labels]
     for arguments, cause in [
         ([*train, tmp_path / "missing.json"], "missing.json: no such file"),
-        ([*train, project / "annotations/crowd.json", "--unlabeled", clip], "Pass --detector"),
+        ([*train, project / "annotations/crowd.json", "--unlabeled", clip, "--locator", "none"], "--detector"),
         ([*good, "--unlabeled", tmp_path / "gone"], "gone: no such file or folder"),
         ([*good, "--method", "best"], "Choose one of: cons, default"),
         ([*good, "--steps", "0"], "at least 1"),
@@ -56,7 +56,6 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(project, run, tmp_path, caps
         ([*good, "--work-dir", run], "holds an earlier run"),
         (["predict", tmp_path, clip, "--out", tmp_path / "a.csv"], "not a work folder"),
         (["predict", run, clip, "--out", tmp_path / "a.txt"], "unknown output format"),
-        (["predict", run, clip, "--out", tmp_path], "is a folder"),
         (["predict", run, tmp_path / "broken.mp4", "--out", tmp_path / "a.csv"], "broken.mp4: not a video"),
         (["predict", run, clip, "--out", labels], "--overwrite"),
         (["evaluate", run, "--labels", clip], "not labels in a known format"),

@@ -128,7 +128,7 @@ def test_the_docs_stock_config_trains(base, figures, tmp_path):
     if base and not importlib.util.find_spec("albumentations"):
         with pytest.raises(UserError, match="albumentations is not installed"):
             train(config)
-        for steps in (config.train_dataloader.dataset.labeled.pipeline, config.custom_hooks[1].switch_pipeline):
+        for steps in (config.train_dataloader.dataset.labeled.pipeline, config.custom_hooks[-1].switch_pipeline):
             steps[:] = [step for step in steps if step["type"] != "Albumentation"]
     log = log_of(train(config))
     assert "an image at a time" in log and "student/coco/AP" in log and (tmp_path / "iter_2.pth").exists()
