@@ -11,6 +11,7 @@ import subprocess
 import sys
 import uuid
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -270,7 +271,7 @@ def shrink_teacher(monkeypatch):
         return estimator
 
     def few_steps(self, *arguments):
-        return Teaching(self.teacher, 16, self.labeled_share, self.earlier, self.scout_steps, 2, 9, 2, 11, 6)
+        return replace(self, tokens=16, first_steps=2, first_labeled=9, second_steps=2, labeled=11, student_steps=6)
 
     monkeypatch.setattr(teaching, "timm_estimator", untrained)
     monkeypatch.setattr(teaching, "TEACHER_AREA", 64 * 64)

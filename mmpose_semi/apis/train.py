@@ -66,9 +66,7 @@ def train(options: TrainOptions) -> TrainResult:
 def _finish(folder: WorkFolder, device: str) -> TrainResult:
     assessment = assess(folder, device)
     tunings = {name: model.tuning for name, model in assessment.models.items()}
-    replace(folder.record(), teacher_is_best=assessment.teacher_is_best, tunings=dict(tunings)).write(
-        folder.record_file
-    )
+    replace(folder.record(), teacher_is_best=assessment.teacher_is_best, tunings=tunings).write(folder.record_file)
     refresh_descriptions(folder)
     write_report(folder, assessment)
     suspects = len(assessment.suspects)

@@ -9,6 +9,7 @@ import numpy as np
 from mmengine.logging import print_log
 from mmpose.registry import DATASETS
 
+from ..data.close_up import close_up
 from ..errors import UserError
 from ..formats.files import file_digest, require_file
 from ..formats.images import read_image
@@ -22,6 +23,8 @@ from .wrappers import is_wrapper, leaves, split_pipeline
 
 _FOR_LABELS = ("RandomHalfBody", "KeypointConverter", "FilterAnnotations", "RandomFlip")
 """These do nothing to an image without labels, or would move its box."""
+_TWICE_UP_TO = 1000
+"""With close-ups, a stream of so many instances has each at both distances. A larger one alternates."""
 
 
 @DATASETS.register_module()
@@ -37,6 +40,7 @@ class TwoStreamDataset:
             weights are all 0 are left out.
         bits: The depth of the images, if over 8. Without it, each folder is scaled by what its own images use.
         switched_pipeline: Takes the place of the labelled one from step ``switch_step`` on. The loop sets both.
+        close_ups: Half of the canvases are cut closely around their labels or pseudo-labels.
         labeled_subset: ``dict(size=N)`` takes the first N labelled instances; with ``seed``, N at random.
 
     Attributes:
@@ -56,6 +60,7 @@ class TwoStreamDataset:
         pseudo_labels: str | None = None,
         bits: int = 0,
         switched_pipeline: list[Spec] | None = None,
+        close_ups: bool = False,
     ) -> None:
         self.bits, self.framing, self.switch_step = bits, Framing((input_size[0], input_size[1])), math.inf
         labeled, steps = split_pipeline(labeled)
@@ -89,6 +94,12 @@ class TwoStreamDataset:
         if pseudo_labels:
             self.unlabeled = _pseudo_labeled(self.unlabeled, pseudo_labels, self.metainfo["num_keypoints"])
 
+        if close_ups:
+            own, pool = (
+                np.arange(len(one)).repeat(1 + (len(one) <= _TWICE_UP_TO)) for one in (self.labeled, self.unlabeled)
+            )
+            self._rows, self.labeled, self.unlabeled = self._rows[own], self.labeled[own], self.unlabeled[pool]
+
         self.has_truth = truth is not None
         known = np.zeros((len(self.unlabeled), *self.labeled.keypoints.shape[1:]), np.float32)
         if truth is not None:
@@ -98,12 +109,19 @@ class TwoStreamDataset:
 
         streams = self.labeled, self.unlabeled
         self.paths = np.concatenate([stream.paths for stream in streams])
-        self.matrices = np.concatenate([s.to_canvas(self.framing, self.labeled_pipeline.padding) for s in streams])
+        self.matrices = np.concatenate([self._to_canvas(stream, close_ups) for stream in streams])
         self.pixel = (1 / np.hypot(self.matrices[:, 0, 0], self.matrices[:, 0, 1])).astype(np.float32)
         self.keypoints = self._on_canvas(np.concatenate([self.labeled.keypoints, known]), self.matrices)
         self.pseudo_labels = None
         if pseudo_labels:
             self.pseudo_labels = self._on_canvas(self.unlabeled.keypoints.copy(), self.matrices[len(self.labeled) :])
+
+    def _to_canvas(self, stream: Instances, alternates: bool) -> np.ndarray:
+        matrices, framing = stream.to_canvas(self.framing, self.labeled_pipeline.padding), self.framing
+        if alternates:
+            size = [side * framing.density for side in framing.input_size]
+            matrices[1::2] = close_up(matrices[1::2], stream.keypoints[1::2], size, [framing.side / 2] * 2)
+        return matrices
 
     def _on_canvas(self, keypoints: np.ndarray, matrices: np.ndarray) -> np.ndarray:
         xy = keypoints[..., :2] @ matrices[..., :2].transpose(0, 2, 1) + matrices[:, None, :, 2]

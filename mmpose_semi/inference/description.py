@@ -53,6 +53,7 @@ class Description:
     """``scorer`` is DeepLabCut's name for whoever labelled. Without a ``history``, it is not known.
 
     ``regions`` are the parts of videos that its labelled frames were cut from, and ``bits`` its data's depth if over 8.
+    With ``close_ups`` it has also learnt crops that are cut closely around their keypoints.
     """
 
     framing: Framing
@@ -63,6 +64,7 @@ class Description:
     bits: int = 0
     locator: LearntLocator | None = None
     tuning: Tuning = Tuning()
+    close_ups: bool = False
 
     def stored(self) -> dict[str, Any]:
         """In plain values, for ``meta["description"]`` of the weights."""
@@ -72,7 +74,7 @@ class Description:
             framing=self.framing, scorer=self.scorer, bits=self.bits, regions=json.loads(json.dumps(self.regions))
         )
         learnt = dict(locator=self.locator and self.locator.stored(), tuning=self.tuning._asdict())
-        return dict(plain, **learnt, format=FORMAT, detector=detector, history=history)
+        return dict(plain, **learnt, format=FORMAT, detector=detector, history=history, close_ups=self.close_ups)
 
     @classmethod
     def restored(cls, stored: dict[str, Any], folder: Path) -> "Description":
@@ -89,6 +91,7 @@ class Description:
             stored["bits"],
             LearntLocator.restored(stored["locator"]) if stored.get("locator") else None,
             Tuning(**stored.get("tuning", {})),
+            stored.get("close_ups", False),
         )
 
 

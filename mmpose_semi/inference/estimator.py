@@ -24,7 +24,12 @@ PROBES = ((-15.0, 0.9, False), (15.0, 0.8, True), (0.0, 0.75, False))
 
 
 class Estimator:
-    """With ``decodes_in_batches`` peaks are refined by their centre of mass, in a fraction of mmpose's time."""
+    """Without either switch, its keypoints are mmpose's own.
+
+    Args:
+        decodes_in_batches: Peaks are refined by their centre of mass, in a fraction of mmpose's time.
+        close_ups: A first pass only says where to cut a closer crop.
+    """
 
     def __init__(
         self,
@@ -34,10 +39,11 @@ class Estimator:
         device: torch.device,
         precision: str,
         decodes_in_batches: bool,
+        close_ups: bool,
     ) -> None:
         self.runtime, self.cropper, self.skeleton, self.device = runtime, cropper, skeleton, device
         runtime.settle(device, resolve_precision(precision, device))
-        self.network = runtime.estimator
+        self.network, self.close_ups = runtime.estimator, close_ups
         self.codec, self.decodes_in_batches = build_codec(self.network), decodes_in_batches
 
     def __call__(self, frames: Iterable[Frame], uncertainty: bool = False) -> Iterator[Frame]:
@@ -53,19 +59,25 @@ class Estimator:
 
     @torch.no_grad()
     def _run(self, crops: list[Crop], uncertainty: bool) -> list[Instance]:
-        images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self.device)
-        images = images.permute(0, 3, 1, 2).flip(1).float()
+        if self.close_ups:
+            first = self.codec.decode(run_estimator(self.network, self._images(crops), self.runtime.dtype))
+            crops = list(map(self.cropper.closer, crops, first.xy.cpu().numpy() / self.cropper.squeeze))
+        images = self._images(crops)
         outputs = self.runtime(images)
         subjects = []
         for crop, found, scores in zip(crops, *self._decoded(outputs), strict=True):
             # On a flat map, mmpose's sub-pixel step can throw a point far out of the crop.
-            xy = found.clip(0, self.codec.input_size) @ crop.to_image[:, :2].T + crop.to_image[:, 2]
+            xy = crop.in_image(found.clip(0, self.codec.input_size))
             keypoints = np.column_stack([xy, np.full(len(xy), 2)])
             subjects.append(replace(crop.subject, keypoints=keypoints, scores=scores))
         if uncertainty:
             for subject, crop, spread, features in zip(subjects, crops, *self._probe(images, outputs), strict=True):
                 subject.uncertainty, subject.features = spread * crop.pixel, features
         return subjects
+
+    def _images(self, crops: list[Crop]) -> Tensor:
+        images = torch.from_numpy(np.stack([crop.pixels for crop in crops])).to(self.device)
+        return images.permute(0, 3, 1, 2).flip(1).float()
 
     def _decoded(self, outputs: Outputs) -> tuple[Sequence[np.ndarray], np.ndarray]:
         """Each crop's keypoints, in the coordinates of mmpose's decoder, and their peaks."""

@@ -56,15 +56,16 @@ class Finder:
             for frame, own in zip(self._best(frames, again, uncertainty), is_open, strict=True)
         ]
 
-    def keeping_headings(self, frames: Iterable[Frame], uncertainty: bool) -> Iterator[Frame]:
+    def keeping_headings(self, frames: Iterable[Frame], locates: bool, uncertainty: bool) -> Iterator[Frame]:
         """An animal does not turn round from one frame to the next, though in contact it may look so."""
         before, credits = None, dict[Instance, float]()
         for frame in frames:
             if self.body.turns and before and frame.follows(before):
                 earlier = {one: credits.get(one, 1.0) for one in before.instances}
                 credits = dict(self._as_before(frame, one, earlier, uncertainty) for one in frame.instances)
-                if list(credits) != frame.instances:  # the backward pose may have been a second one of the same subject
-                    frame = replace(frame, instances=self._distinct(list(credits)))
+                if (subjects := list(credits)) != frame.instances:
+                    # The backward pose may have been a second one of the same subject, unless each came with a box.
+                    frame = replace(frame, instances=self._distinct(subjects) if locates else subjects)
             yield (before := frame)
 
     def _as_before(
@@ -74,10 +75,15 @@ class Finder:
         last = min(earlier, key=lambda one: self._shift(one, subject), default=subject)
         if _turn(last.angle, subject.angle) < _TURNED_ROUND or self._shift(last, subject) > _STAYED:
             return subject, 1.0
-        place = self.body.place_of(last)._replace(size=self.body.size_in(subject.bounds))
-        (again,) = self._best([frame], [[[self.body.boxed(place, subject.box_score)]]], uncertainty)[0].instances
+        (again,) = self._best([frame], [[[self._cut_for(last, subject)]]], uncertainty)[0].instances
         credit = min(1.0, earlier[last] * _FADING * again.score / max(subject.score, 1e-9))
         return (again, credit) if credit >= _CONTENDING else (subject, 1.0)
+
+    def _cut_for(self, pose: Instance, subject: Instance) -> Instance:
+        """The subject's box, moved and turned to where this pose lies."""
+        return self.body.boxed(
+            self.body.place_of(pose)._replace(size=self.body.size_in(subject.bounds)), subject.box_score
+        )
 
     def _shift(self, one: Instance, other: Instance) -> float:
         """Between their boxes, in sizes."""
@@ -103,9 +109,8 @@ class Finder:
         return [self.body.boxed(Place(*given.bounds.centre, float(angle), size), given.box_score) for angle in angles]
 
     def _second_looks(self, subject: Instance) -> Iterator[Instance]:
-        place = self.body.place_of(subject)._replace(size=self.body.size_in(subject.bounds))
-        fitted = self.body.boxed(place, subject.box_score)
-        if self._shift(fitted, subject) > _OFF_CENTRE or _turn(place.angle, subject.angle) > _OFF_UPRIGHT:
+        fitted = self._cut_for(subject, subject)
+        if self._shift(fitted, subject) > _OFF_CENTRE or _turn(fitted.angle, subject.angle) > _OFF_UPRIGHT:
             yield fitted
         if self.body.turns and subject.score < _MAY_BE_BACKWARDS * subject.box_score:
             yield replace(subject, angle=subject.angle + 180, scores=None)

@@ -1,7 +1,7 @@
-"""What follows the poses of single frames: the number of subjects, tracks, likelihoods and smoothing."""
+"""What follows the poses of single frames: tracks, likelihoods and smoothing."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from ..data import Frame
@@ -15,19 +15,17 @@ class Following:
     """Only a video's frames are tracked and smoothed.
 
     Attributes:
-        most: A frame keeps only so many subjects, the surest.
         checks: Whether a subject beyond the ``expected`` ones may be a mistake.
     """
 
     tuning: Tuning
-    most: int | None
     expected: int
     tracks: bool
     checks: bool
     smooths: bool
 
     def __call__(self, frames: Iterable[Frame]) -> Iterator[Frame]:
-        for video, group in groupby(map(self._surest, frames), lambda frame: frame.video):
+        for video, group in groupby(frames, lambda frame: frame.video):
             yield from (self._of_video if video else self._scored)(group)
 
     def _of_video(self, frames: Iterable[Frame]) -> Iterator[Frame]:
@@ -36,8 +34,3 @@ class Following:
 
     def _scored(self, frames: Iterable[Frame]) -> Iterator[Frame]:
         return map(self.tuning.with_likelihoods, frames)
-
-    def _surest(self, frame: Frame) -> Frame:
-        if self.most is None or len(frame.instances) <= self.most:
-            return frame
-        return replace(frame, instances=sorted(frame.instances, key=lambda one: -one.score)[: self.most])

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -65,7 +66,9 @@ class Model:
         runtime = TorchRuntime(self.config.model, weights, self.skeleton.flip_indices, files.checkpoint)
         learnt = self.description.locator
         decodes_in_batches = learnt is not None and precision != "float32"
-        self.estimate = Estimator(runtime, self.cropper, self.skeleton, self.device, precision, decodes_in_batches)
+        self.estimate = Estimator(
+            runtime, self.cropper, self.skeleton, self.device, precision, decodes_in_batches, self.description.close_ups
+        )
         self._finder = learnt and Finder(OwnLocator(learnt, self.device, precision), self.estimate)
 
     @property
@@ -76,11 +79,6 @@ class Model:
     def subjects(self) -> int:
         """The most that a labelled frame showed, if the model finds them itself."""
         return self.description.locator.most if self.description.locator else 1
-
-    @property
-    def most_subjects(self) -> int | None:
-        """Labels of one subject say nothing of others that its locator may see."""
-        return 1 if self.subjects == 1 else None
 
     def __repr__(self) -> str:
         width, height = self.input_size
@@ -170,28 +168,28 @@ class Model:
             raise UserError("--subjects must be at least 1.")
         if (subjects or 1) > 1 and isinstance(locator, WholeFrames):
             raise UserError(f"{self.files.folder}: finds one subject in a whole frame. Train with --locator own.")
-        is_own = isinstance(locator, OwnLocator)
         following = Following(
             self.description.tuning,
-            most=subjects or (self.most_subjects if is_own else None),
             expected=subjects or self.subjects,
             tracks=locator is not None and not isinstance(locator, WholeFrames),
-            checks=is_own,
+            checks=isinstance(locator, OwnLocator),
             smooths=self.description.tuning.smooths and not raw,
         )
-        found = self.find(frames, locator, uncertainty, following.most)
+        found = self.find(frames, locator, uncertainty, subjects)
         return following(found if pixels else map(Frame.without_pixels, found))
 
     def find(
         self, frames: Iterable[Frame], locator: Locator | None, uncertainty: bool = False, most: int | None = None
     ) -> Iterator[Frame]:
-        """Untracked poses, scored by their peaks. Far more than ``most`` are not sought."""
+        """Untracked poses, scored by their peaks: in each frame the ``most`` surest."""
         if not self._finder:
-            return self.estimate(located(frames, locator), uncertainty)
+            return map(partial(_surest, most), self.estimate(located(frames, locator), uncertainty))
         finds = locator is self._finder.locator
+        if finds and not most and self.subjects == 1:  # labels of one subject say nothing of others that it may see
+            most = 1
         find = partial(self._finder, locates=finds, most=most, uncertainty=uncertainty)
         found = in_batches(find, frames if finds else located(frames, locator), self.device, not uncertainty)
-        return self._finder.keeping_headings(found, uncertainty)
+        return map(partial(_surest, most), self._finder.keeping_headings(found, finds, uncertainty))
 
     def check_takes_boxes(self) -> None:
         if self.description.framing == "frames":
@@ -212,6 +210,12 @@ class Model:
                 "CHECKPOINT, give a COCO .json with boxes, or pass --whole-frames if each image is a subject's crop."
             )
         return self.locator if unboxed else None
+
+
+def _surest(most: int | None, frame: Frame) -> Frame:
+    if most is None or len(frame.instances) <= most:
+        return frame
+    return replace(frame, instances=sorted(frame.instances, key=lambda one: -one.score)[:most])
 
 
 def _frames_of_array(pixels: np.ndarray) -> Iterator[Frame]:

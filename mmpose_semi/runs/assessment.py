@@ -3,6 +3,7 @@
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ..data import Frame, Labels, Skeleton
 from ..evaluation import Comparison, Evaluation
@@ -43,7 +44,6 @@ class Assessment:
     """
 
     skeleton: Skeleton
-    comparison: Comparison | None
     suspects: list[Suspect]
     pool: list[Frame]
     models: dict[str, Rating]
@@ -55,6 +55,12 @@ class Assessment:
     @property
     def control(self) -> Evaluation | None:
         return self.models["control"].validation if "control" in self.models else None
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        if self.validation and self.control and self.error is not None:
+            return Comparison.of(self.validation.pictures, self.control.pictures)
+        return None
 
     @property
     def teacher_is_best(self) -> bool:
@@ -68,7 +74,7 @@ class Assessment:
 
     @property
     def error(self) -> float | None:
-        return self.validation.overall.error if self.validation else None
+        return self.models["export"].error
 
 
 def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
@@ -82,13 +88,7 @@ def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
     for stage in (folder.teacher, folder.control):
         if stage.model.checkpoint.exists():
             models[stage.path.name] = _rate(open_model(stage.path, device=device), val, labels, pool)
-    validation, control = models["export"].validation, models["control"].validation if "control" in models else None
-    comparison = (
-        Comparison.of(validation.pictures, control.pictures)
-        if validation and control and models["export"].error is not None
-        else None
-    )
-
+    validation = models["export"].validation
     sample = replace(labels, images=[labels.images[pick] for pick in evenly(len(labels.images), LABELS_CHECKED)])
     checked = [*matched_pictures(model, sample, "Checking the labels"), *(validation.pictures if validation else ())]
 
@@ -96,7 +96,7 @@ def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
 
     frames = decoded(pool, "Rating unlabelled images", POOL_SAMPLE)
     rated = [frame.without_pixels() for frame in model.estimate(frames, uncertainty=True)]
-    return Assessment(model.skeleton, comparison, suspects, rated, models)
+    return Assessment(model.skeleton, suspects, rated, models)
 
 
 def _rate(model: Model, val: Labels | None, labels: Labels, pool: list[Frame]) -> Rating:

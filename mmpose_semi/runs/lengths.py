@@ -34,12 +34,13 @@ _MOST_VALIDATIONS, _VALIDATION_SHARE = 10, 0.03
 
 @dataclass(frozen=True)
 class Counts:
-    """Of instances, and of the pool's images."""
+    """Of instances, and of the pool's images. ``located`` instances have crops that fit them closely."""
 
     labeled: int
     val: int
     unlabeled: int
     pool_images: int
+    located: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _by_the_clock(
         seconds = max(0, seconds_left() - asking * bool(teaching.scout_steps))
         plain_steps = max(1, int(seconds / _step(small, given, counts)))
         teaching = replace(teaching, scout_steps=teaching.scout_steps and _scout_steps(plain_steps))
-        seconds -= 3 * _EACH_STAGE + teacher.step(0, passes * counts.val)
+        seconds -= 3 * _EACH_STAGE + teacher.step(0, (passes + teaching.close_ups) * counts.val)
         teaching = _fitted(teaching, seconds, teacher, small, given, counts)
         if not teaching.scout_steps or teaching.scout_steps + teaching.student_steps >= FEWEST_STEPS_FOR_TEACHER:
             return Lengths(plain_steps, teaching, validations)
@@ -112,16 +113,18 @@ def _teaching(given: Given, counts: Counts, steps: int, tokens: int) -> Teaching
     options = given.options
     if options.teacher == "none" or options.method != "default" or not counts.unlabeled:
         return None
-    share = counts.labeled / (counts.labeled + counts.unlabeled)
+    fresh = Teaching(
+        TEACHER, tokens, counts.labeled / (counts.labeled + counts.unlabeled), close_ups=not counts.located
+    )
     run = WorkFolder.around(given.earlier.files.folder) if given.earlier else None
     before = run.record().teaching if run and run.teacher.model.checkpoint.exists() else None
     if run and before and options.teacher in ("auto", before.teacher):
-        return Teaching(before.teacher, before.tokens, share, earlier=str(run.teacher.model.checkpoint))
+        return replace(fresh, teacher=before.teacher, tokens=before.tokens, earlier=str(run.teacher.model.checkpoint))
     if options.teacher != "auto":
-        return Teaching(options.teacher, tokens, share)
+        return replace(fresh, teacher=options.teacher)
     if options.base or given.earlier or ((options.steps or options.minutes) and steps < FEWEST_STEPS_FOR_TEACHER):
         return None
-    return Teaching(TEACHER, tokens, share, scout_steps=_scout_steps(steps))
+    return replace(fresh, scout_steps=_scout_steps(steps))
 
 
 def _scout_steps(steps: int) -> int:
@@ -129,7 +132,7 @@ def _scout_steps(steps: int) -> int:
 
 
 def _fitted(teaching: Teaching, seconds: float, teacher: Cost, small: Cost, given: Given, counts: Counts) -> Teaching:
-    passes = math.ceil(_passes(given) * counts.unlabeled / counts.pool_images - 0.25)
+    passes = math.ceil((_passes(given) + teaching.close_ups) * counts.unlabeled / counts.pool_images - 0.25)
     return teaching.within(
         seconds - teaching.scout_steps * small.step(8), teacher, small, counts.labeled, counts.pool_images, passes
     )

@@ -111,7 +111,7 @@ def _plan(
     width, height = options.input_size or (
         given.base.input_size if given.base else derive_input_size(train, whole_frames, body)
     )
-    counts = Counts(len(train.instances), len(split.val.instances), pool.instances, pool.images)
+    counts = Counts(len(train.instances), len(split.val.instances), pool.instances, pool.images, locator is not None)
     rotation = derive_rotation(train) if options.rotation is None else options.rotation
     return Plan(
         whole_frames=whole_frames,

@@ -8,7 +8,6 @@ from ..evaluation import Matched
 from ..formats.sources import decoded
 from ..inference import Locator, Model
 from ..inference.locators import WholeFrames
-from ..inference.own_locator import OwnLocator
 
 
 def matched_pictures(model: Model, labels: Labels, title: str, locator: Locator | None = None) -> list[Matched]:
@@ -25,8 +24,7 @@ def matched_pictures(model: Model, labels: Labels, title: str, locator: Locator 
             yield replace(frame, instances=boxes)
 
     is_located = locator is not None and not isinstance(locator, WholeFrames)
-    most = model.most_subjects if isinstance(locator, OwnLocator) else None
     return [
-        Matched(truths[frame.path], frame.instances[:most], labels.scoring, model.skeleton.sigmas, is_located)
-        for frame in model.find(inputs(), locator, most=most)
+        Matched(truths[frame.path], frame.instances, labels.scoring, model.skeleton.sigmas, is_located)
+        for frame in model.find(inputs(), locator)
     ]

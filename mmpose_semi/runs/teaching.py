@@ -38,6 +38,7 @@ class Teaching:
         teacher: A model of timm, whose transformer sees about ``tokens`` patches.
         labeled_share: Of all instances.
         earlier: The weights of an earlier run's teacher, to go on from.
+        close_ups: Whether the teacher learns close-ups too, and looks at one for each subject.
         scout_steps: 0 if the teacher is taken without asking a scout.
         second_steps: 0 if the time allows only one round.
         first_labeled: How many of the pool's images the first teacher labels.
@@ -48,6 +49,7 @@ class Teaching:
     tokens: int
     labeled_share: float
     earlier: str | None = None
+    close_ups: bool = False
     scout_steps: int = 0
     first_steps: int = 0
     first_labeled: int = 0
@@ -103,6 +105,7 @@ def teacher_config(main: Config, teaching: Teaching, first: Path | None = None, 
     config.load_from, config.optim_wrapper.optimizer.lr = str(first) if first else teaching.earlier, TEACHER_LR
     if config.load_from:
         config.model.estimator = without_pretrained(config.model.estimator)
+    config.train_dataloader.dataset.close_ups = teaching.close_ups
     config.val_cfg = config.val_dataloader = config.val_evaluator = None  # it would take as long as the training
     if labels:
         _learn_from(config, labels, SECOND_HARDER, TEACHER_BATCH, teaching.labeled_share)

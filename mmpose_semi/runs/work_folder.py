@@ -94,7 +94,7 @@ class WorkFolder(StageFolder):
 
     def description(self, stage: Path | None = None) -> Description:
         """Of the model of the stage in this folder."""
-        record, history = self.record(), None
+        record, history, name = self.record(), None, self.name_of(stage or self.path)
         if self._history.exists():
             history = {role: set(digests) for role, digests in read_json(self._history).items()}
         locator = LearntLocator.restored(read_checkpoint(self._locator)) if self._locator.exists() else None
@@ -106,7 +106,8 @@ class WorkFolder(StageFolder):
             record.regions,
             record.bits,
             locator,
-            Tuning(*record.tunings.get(self.name_of(stage or self.path), ())),
+            Tuning(*record.tunings.get(name, ())),
+            name.endswith("teacher") and record.teaching is not None and record.teaching.close_ups,
         )
 
     def name_of(self, stage: Path) -> str:

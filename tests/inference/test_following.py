@@ -71,11 +71,11 @@ def test_frames_that_have_nothing_to_do_with_each_other_lose_nobody():
     assert all(frame.named.keys() == {"individual1", "individual2"} for frame in Tracker(2)(video(seen)))
 
 
-def test_each_video_begins_anew_and_keeps_only_the_surest():
-    seen = [[found(pose_at(0, 0, 0), 0.5), found(pose_at(99, 0, 0))]] * 15
-    following = Following(Tuning(), most=1, expected=1, tracks=True, checks=True, smooths=True)
-    frames = list(following(itertools.chain(video(seen), video(seen, "w.mp4"))))
-    assert {(*frame.named, frame.instances[0].xy[0, 0]) for frame in frames} == {("individual1", 99)}
+def test_each_video_begins_anew():
+    seen = [[found(pose_at(0, 0, 0)), found(pose_at(99, 0, 0))]] * 15
+    following = Following(Tuning(), expected=2, tracks=True, checks=True, smooths=True)
+    frames = list(following(itertools.chain(video(seen), video([own[1:] for own in seen], "w.mp4"))))
+    assert [frame.named["individual1"].xy[0, 0] for frame in frames] == [0] * 15 + [99] * 15
 
 
 def errors_after_smoothing(seen, truth):
@@ -97,7 +97,7 @@ def test_smoothing_calms_jitter_and_mends_an_unsure_point_but_keeps_a_dash_and_a
 
 def test_memory_does_not_grow_with_a_videos_length():
     def held_after(frames):
-        following = Following(Tuning(6, -2), None, 2, tracks=True, checks=True, smooths=True)
+        following = Following(Tuning(6, -2), 2, tracks=True, checks=True, smooths=True)
         poses, ghost = swimming(1, 2)[0], pose_at(900, 900, 0)
         troubles = troubles_in(following(video([*map(found, poses), found(ghost, 0.15)] for _ in range(2 * frames))))
         list(map(str, itertools.islice(troubles, frames)))

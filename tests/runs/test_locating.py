@@ -159,4 +159,7 @@ def test_a_heading_outlasts_a_slip_of_the_locator_but_a_wrong_one_does_not_last(
     backwards = replace(right, keypoints=labelled(pose_at(100, 90, 220)).keypoints, angle=right.angle + 180)
     for subjects in ([right, backwards], [backwards, *[right] * 11]):
         clip = [replace(frame, instances=[one]) for frame, one in zip(frames, subjects, strict=False)]
-        assert distances(list(finder.keeping_headings(clip, False))[-1].instances, pose[None]) < NEAR
+        assert distances(list(finder.keeping_headings(clip, True, False))[-1].instances, pose[None]) < NEAR
+    clip = [replace(frames[0], instances=[right]), replace(frames[1], instances=[replace(right), backwards])]
+    counts = [len(list(finder.keeping_headings(clip, locates, False))[-1].instances) for locates in (True, False)]
+    assert counts == [1, 2]  # a given box always gets its pose

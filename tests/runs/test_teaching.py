@@ -77,6 +77,7 @@ def test_the_export_stays_small_and_accurate_takes_the_teacher(settings, project
         for model, accurate in ((run, True), (tmp_path / "best", False), (run, False), (tmp_path / "small", True))
     ]
     assert errors[0] == errors[1] != errors[2] == errors[3]
+    assert [mmpose_semi.load(tmp_path / name).description.close_ups for name in ("best", "small")] == [True, False]
 
     later = prepared(tmp_path / "later", labels=settings["labels"], unlabeled=settings["unlabeled"], start_from=run)
     assert later.record().teaching.earlier == str(run / "teacher/export/model.pth")

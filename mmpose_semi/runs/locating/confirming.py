@@ -11,6 +11,7 @@ from ...errors import UserError
 from ...formats.files import evenly
 from ...formats.sources import decoded, video_frames
 from ...inference import Model
+from ...inference.own_locator import MOST_SUBJECTS
 from ...inference.tracking import Tracker
 
 SURE = 0.35
@@ -61,13 +62,15 @@ def _clips(model: Model, frames: Iterable[Frame]) -> Iterator[list[Frame]]:
 
 
 def _of_stills(model: Model, frames: list[Frame]) -> Iterator[list[Frame]]:
-    return ([frame] for frame in model.find(decoded(frames, "Reading unlabelled images"), model.locator))
+    return (
+        [frame] for frame in model.find(decoded(frames, "Reading unlabelled images"), model.locator, most=MOST_SUBJECTS)
+    )
 
 
 def _of_video(model: Model, video: Path, frames: list[Frame]) -> Iterator[list[Frame]]:
     middles, clip = {frame.number or 0 for frame in frames}, list[Frame]()
     numbers = {middle + step for middle in middles for step in (-1, 0, 1)}
-    for frame in model.find(video_frames(video, numbers, model.description.bits), model.locator):
+    for frame in model.find(video_frames(video, numbers, model.description.bits), model.locator, most=MOST_SUBJECTS):
         clip = [*clip[-2:], frame]
         if (middle := (frame.number or 0) - 1) in middles and clip[0].number == middle - 1 and clip[1].width:
             yield clip
