@@ -56,7 +56,7 @@ class Cell:
         steps: ``None`` leaves the length, and whether to take a teacher, to ``train``. Other cells take none.
         variant: Names what ``options``, ``weight_factor``, ``junk`` and ``estimator`` change.
         weight_factor: On the method's unlabelled weight.
-        junk: Doubles the pool with images of something else (``'flic'``) or of nothing (``'blank'``).
+        junk: Half of the pool is images of another task, or of nothing (``'blank'``).
         estimator: A config of mmpose's own, below ``body_2d_keypoint``, whose untrained model is used.
     """
 
@@ -106,6 +106,7 @@ def _recipe() -> Iterator[Cell]:
 def _staged() -> Iterator[Cell]:
     yield from (Cell("flic", "default", None, None, seed) for seed in SEEDS)
     yield Cell("flic", "default", None, None, variant="--minutes 2", minutes=2)
+    yield Cell("flic", "default", None, None, variant="half mice, --minutes 14", minutes=14, junk="mouse")
     yield from (Cell(task, "default", None, None) for task in ("flic-frames", "mouse", "pranav"))
 
 

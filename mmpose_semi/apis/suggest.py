@@ -15,6 +15,7 @@ from ..formats.sources import Sources, decoded, reread
 from ..formats.suggestions import write_suggestions, write_unlabeled
 from ..inference import Model
 from ..inference.description import ExportedModel
+from ..inference.locators import located
 from ..options import takes
 from ..runs.stored_frames import stored_frames
 from ..runs.suggesting.candidates import troubled_frames
@@ -91,7 +92,8 @@ def _candidates(
     stills = [frame for frame in (sources.stills if sources else pool) if _key(frame) not in given]
     frames = decoded(stills, "Rating", max(CANDIDATES, 10 * options.count))
     if sources:
-        frames = model.find(frames, model.locator_for(sources.unboxed, sources.crowded))
+        locator = model.locator_for(sources.unboxed, sources.crowded)
+        frames = model.find(frames, locator) if model.description.locator else located(frames, locator)
     troubled = [one for one in troubled_frames(model, sources.videos, options.count) if _key(one[0]) not in given]
     of_videos = reread((frame for frame, _ in troubled), sources.bits)
     return chain(frames, of_videos), {_key(frame) for frame, has_failed in troubled if has_failed}

@@ -38,7 +38,7 @@ class HeatmapCodec(Codec):
             profile = gaussian(cells - (anchor if self.rounded else exact)[..., None], self.sigma)
             profiles.append(profile * ((cells - anchor[..., None]).abs() <= radius) if self.windowed else profile)
         across, down = profiles
-        return ((down * (weight > 0)[..., None])[..., None] * across[..., None, :],), weight
+        return ((down * (weight > 0)[..., None])[..., None] * across[..., None, :],), weight.abs()
 
     def decode(self, outputs: Outputs, refine: bool = True) -> Pose:
         (width, height), maps = self.size, outputs[-1].detach().flatten(2)

@@ -30,7 +30,7 @@ class SimCCCodec(Codec):
         self.perfect_masses = [float(self._near_peak(target / target.sum())[0]) for target in centred]
 
     def encode(self, pose: Pose) -> tuple[Outputs, Tensor]:
-        weight, targets = pose.weight, []
+        weight, targets = pose.weight.clamp(min=0), []  # no bin stands for out of sight
         centres = (pose.xy * self.ratio).round().unbind(-1)
         for centre, length, sigma, height in zip(centres, self.lengths, self.sigmas, self.heights, strict=True):
             weight = weight * ((centre - 3 * sigma < length) & (centre + 3 * sigma + 1 >= 0))

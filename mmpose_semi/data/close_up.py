@@ -8,7 +8,9 @@ FILL, MOST_ZOOM = 0.8, 1.6
 """The keypoints span this share of a close-up, unless that would lose too much of what is around them."""
 
 
-def close_up(matrices: np.ndarray, keypoints: np.ndarray, size: Sequence[float], centre: Sequence[float]) -> np.ndarray:
+def close_up_matrices(
+    matrices: np.ndarray, keypoints: np.ndarray, size: Sequence[float], centre: Sequence[float]
+) -> np.ndarray:
     """``(N, 2, 3)``: from each image to its close-up, which is never wider than its crop.
 
     Args:

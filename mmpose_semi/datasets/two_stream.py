@@ -9,7 +9,7 @@ import numpy as np
 from mmengine.logging import print_log
 from mmpose.registry import DATASETS
 
-from ..data.close_up import close_up
+from ..data.close_up import close_up_matrices
 from ..errors import UserError
 from ..formats.files import file_digest, require_file
 from ..formats.images import read_image
@@ -40,6 +40,7 @@ class TwoStreamDataset:
             weights are all 0 are left out.
         bits: The depth of the images, if over 8. Without it, each folder is scaled by what its own images use.
         switched_pipeline: Takes the place of the labelled one from step ``switch_step`` on. The loop sets both.
+        missing_is_hidden: A keypoint without a label gets an empty heatmap as its target, where mmpose gives it none.
         close_ups: Half of the canvases are cut closely around their labels or pseudo-labels.
         labeled_subset: ``dict(size=N)`` takes the first N labelled instances; with ``seed``, N at random.
 
@@ -61,6 +62,7 @@ class TwoStreamDataset:
         bits: int = 0,
         switched_pipeline: list[Spec] | None = None,
         close_ups: bool = False,
+        missing_is_hidden: bool = False,
     ) -> None:
         self.bits, self.framing, self.switch_step = bits, Framing((input_size[0], input_size[1])), math.inf
         labeled, steps = split_pipeline(labeled)
@@ -112,6 +114,9 @@ class TwoStreamDataset:
         self.matrices = np.concatenate([self._to_canvas(stream, close_ups) for stream in streams])
         self.pixel = (1 / np.hypot(self.matrices[:, 0, 0], self.matrices[:, 0, 1])).astype(np.float32)
         self.keypoints = self._on_canvas(np.concatenate([self.labeled.keypoints, known]), self.matrices)
+        if missing_is_hidden:  # in the middle, so that no view loses it
+            middle = self.framing.side / 2
+            self.keypoints[: len(self.labeled)][self.labeled.keypoints[..., 2] == 0] = middle, middle, -1
         self.pseudo_labels = None
         if pseudo_labels:
             self.pseudo_labels = self._on_canvas(self.unlabeled.keypoints.copy(), self.matrices[len(self.labeled) :])
@@ -120,7 +125,7 @@ class TwoStreamDataset:
         matrices, framing = stream.to_canvas(self.framing, self.labeled_pipeline.padding), self.framing
         if alternates:
             size = [side * framing.density for side in framing.input_size]
-            matrices[1::2] = close_up(matrices[1::2], stream.keypoints[1::2], size, [framing.side / 2] * 2)
+            matrices[1::2] = close_up_matrices(matrices[1::2], stream.keypoints[1::2], size, [framing.side / 2] * 2)
         return matrices
 
     def _on_canvas(self, keypoints: np.ndarray, matrices: np.ndarray) -> np.ndarray:

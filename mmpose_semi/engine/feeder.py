@@ -62,9 +62,10 @@ class _Reader(Dataset[dict[str, Any]]):
 
 
 class Feeder:
-    """Brings canvases to the device. If all fit in ``cache_gb`` each is decoded once, when first drawn, and kept there.
+    """Brings canvases to the device. It stands in for the runner's training dataloader.
 
-    It stands in for the runner's training dataloader.
+    Attributes:
+        kept: So many are decoded once, when first drawn, and stay there: all, the labelled ones or none, as fit.
     """
 
     def __init__(
@@ -80,9 +81,10 @@ class Feeder:
         self.num_workers = num_workers
         shape = len(dataset), dataset.framing.side, dataset.framing.side, 3
         self.needed_gb = float(np.prod(shape)) / 1e9
-        self.caches = self.needed_gb <= cache_gb and not dataset.runs_stock_steps
+        room = 0 if dataset.runs_stock_steps else len(dataset) * cache_gb / self.needed_gb
+        self.kept = max(count for count in (0, len(dataset.labeled), len(dataset)) if count <= room)
         self._cached = np.zeros(len(dataset), bool)
-        self._pixels = torch.empty(shape if self.caches else 0, dtype=torch.uint8, device=device)
+        self._pixels = torch.empty(self.kept, *shape[1:], dtype=torch.uint8, device=device)
         self._present = torch.zeros(len(dataset), device=device)
         self._unreadable: tuple[set[str], set[str]] = set(), set()
 
@@ -93,10 +95,7 @@ class Feeder:
         return self.read(map(self.sampler.batch, range(start, self.steps)), start)
 
     def read(self, batches: Iterable[np.ndarray], first_step: int) -> Generator[Canvases, None, None]:
-        requests = (
-            (step, wanted, np.unique(wanted[~self._cached[wanted]]) if self.caches else wanted)
-            for step, wanted in enumerate(batches, first_step)
-        )
+        requests = ((step, wanted, self._missing(wanted)) for step, wanted in enumerate(batches, first_step))
         loader = DataLoader(
             _Reader(self.dataset, self.sampler),
             batch_size=None,
@@ -111,12 +110,18 @@ class Feeder:
             wanted, missing, pixels, present, keypoints = (
                 value.to(self.device, non_blocking=True) for value in loaded.values()
             )
-            if self.caches:
-                self._cached[loaded["missing"].numpy()] = True
-                self._pixels.index_copy_(0, missing, pixels)
-                self._present.index_copy_(0, missing, present)
-                pixels, present = self._pixels.index_select(0, wanted), self._present[wanted]
+            if rows := int((loaded["wanted"] < self.kept).sum()):  # they come first, as the labelled stream does
+                new = int((loaded["missing"] < self.kept).sum())
+                self._cached[loaded["missing"][:new].numpy()] = True
+                self._pixels.index_copy_(0, missing[:new], pixels[:new])
+                self._present.index_copy_(0, missing[:new], present[:new])
+                pixels = torch.cat([self._pixels.index_select(0, wanted[:rows]), pixels[new:]])
+                present = torch.cat([self._present[wanted[:rows]], present[new:]])
             yield Canvases(wanted, pixels, present, keypoints)
+
+    def _missing(self, wanted: np.ndarray) -> np.ndarray:
+        is_kept = wanted < self.kept
+        return np.concatenate([np.unique(wanted[is_kept & ~self._cached[wanted]]), wanted[~is_kept]])
 
     def _note_faults(self, faults: dict[int, str]) -> None:
         for index, fault in faults.items():

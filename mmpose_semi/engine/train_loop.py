@@ -102,7 +102,7 @@ class SemiTrainLoop(BaseLoop):
         pairs = [(names[a], names[b]) for a, b in skeleton.flip_pairs]
         logger.info(
             f"{sizes[0]} labelled and {sizes[1]} unlabelled instances, {counts[0]} + {counts[1]} a step, "
-            f"{feeder.needed_gb:.2f} GB {'kept on the device' if feeder.caches else 'streamed'}; "
+            f"{feeder.needed_gb:.2f} GB of crops, of which {feeder.kept} are kept on the device; "
             f"{self.method.dtype_on(self.device)}; the headline network is {self.method.headline}\n"
             f"keypoints: {names}\nflip pairs: {pairs}; mirroring is {'on' if mirrors else 'off'}\n"
             f"sigmas: {[round(sigma, 3) for sigma in skeleton.sigmas]}\n"

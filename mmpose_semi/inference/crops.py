@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data import Frame, Instance
 from ..data.box import crop_matrices
-from ..data.close_up import close_up
+from ..data.close_up import close_up_matrices
 from ..datasets.pipelines import Spec, type_name
 
 
@@ -58,7 +58,9 @@ class Cropper:
         keypoints = np.column_stack([crop.in_image(xy), np.ones(len(xy))])
         matrix = cv2.invertAffineTransform(crop.to_image)
         return self._cut(
-            crop.subject, crop.picture, close_up(matrix[None], keypoints[None], self.input_size, self._centre)[0]
+            crop.subject,
+            crop.picture,
+            close_up_matrices(matrix[None], keypoints[None], self.input_size, self._centre)[0],
         )
 
     @property

@@ -10,10 +10,14 @@ import numpy as np
 from ..data import Frame, Instance
 from ..data.body import Body, Place
 from .estimator import Estimator
-from .own_locator import OwnLocator
+from .own_locator import SURE_FROM, OwnLocator
 
 MIN_SCORE = 0.1
 """Of the locator's score times the mean peak. What scores less is no subject."""
+_VOUCHING = 0.6
+"""The mean peak from which a pose makes a subject of a faint mark."""
+_MAY_BE_CUT_OFF, _WIDER = 0.4, 1.3
+"""Where subjects differ in size, a crop with a peak under this is also tried so much wider."""
 _OFF_CENTRE, _OFF_UPRIGHT = 0.12, 25
 """In sizes and degrees. A crop that is further from its own pose is cut again."""
 _MAY_BE_BACKWARDS = 0.45
@@ -79,10 +83,10 @@ class Finder:
         credit = min(1.0, earlier[last] * _FADING * again.score / max(subject.score, 1e-9))
         return (again, credit) if credit >= _CONTENDING else (subject, 1.0)
 
-    def _cut_for(self, pose: Instance, subject: Instance) -> Instance:
+    def _cut_for(self, pose: Instance, subject: Instance, widening: float = 1) -> Instance:
         """The subject's box, moved and turned to where this pose lies."""
         return self.body.boxed(
-            self.body.place_of(pose)._replace(size=self.body.size_in(subject.bounds)), subject.box_score
+            self.body.place_of(pose)._replace(size=widening * self.body.size_in(subject.bounds)), subject.box_score
         )
 
     def _shift(self, one: Instance, other: Instance) -> float:
@@ -114,15 +118,21 @@ class Finder:
             yield fitted
         if self.body.turns and subject.score < _MAY_BE_BACKWARDS * subject.box_score:
             yield replace(subject, angle=subject.angle + 180, scores=None)
+        if not self.body.has_one_size and subject.scored_xy[:, 2].min() < _MAY_BE_CUT_OFF:
+            yield self._cut_for(subject, subject, _WIDER)
 
     def _distinct(self, subjects: list[Instance]) -> list[Instance]:
         kept: list[Instance] = []
         for subject in sorted(subjects, key=lambda one: -one.score):
             reach = _SAME_SUBJECT * self.body.size_in(subject.bounds)
             gaps = (_gap(subject.xy - other.xy) for other in kept)
-            if subject.score >= MIN_SCORE and all(gap > reach for gap in gaps):
+            if _is_subject(subject) and all(gap > reach for gap in gaps):
                 kept.append(subject)
         return kept
+
+
+def _is_subject(posed: Instance) -> bool:
+    return posed.score >= (MIN_SCORE if posed.box_score >= SURE_FROM else _VOUCHING * posed.box_score)
 
 
 def _gap(offsets: np.ndarray) -> float:
@@ -135,5 +145,5 @@ def _turn(one: float, other: float) -> float:
 
 def _contenders(marked: list[Instance], most: int | None) -> list[Instance]:
     """Beyond the ``most`` surest, only those are worth a pose that it might put among them."""
-    floor = _CONTENDING * marked[most - 1].box_score if most and len(marked) > most else 0
+    floor = marked[most - 1].box_score / 2 if most and len(marked) > most else 0
     return [subject for subject in marked if subject.box_score >= floor]

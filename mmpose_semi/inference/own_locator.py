@@ -17,8 +17,10 @@ from ..data.body import Body, Place
 from ..models.estimator import resolve_precision
 from ..models.locator_network import COARSEST_STRIDE, GREY, SUBJECT_PIXELS, LocatorNetwork, marked_places
 
-MIN_SCORE = 0.25
+SURE_FROM, FAINTEST = 0.25, 0.06
+"""A mark between the two may be a subject whose middle is hard to tell. Only its pose can show that."""
 MOST_SUBJECTS = 200
+_SPARE = 2
 _SAME_ZOOM = 1.2
 _PIXELS_A_PASS = 2**19
 
@@ -61,10 +63,10 @@ class OwnLocator:
 
     def __call__(self, frame: Frame) -> list[Instance]:
         """Without poses to check them by, no more subjects than a labelled frame has shown."""
-        return self.in_each([frame])[0][: self.learnt.most]
+        return [one for one in self.in_each([frame])[0][: self.learnt.most] if one.box_score >= SURE_FROM]
 
     def in_each(self, frames: Sequence[Frame]) -> list[list[Instance]]:
-        """The surest subject comes first."""
+        """The surest mark comes first."""
         found: list[list[Instance]] = []
         for size, alike in groupby(frames, lambda frame: frame.size):
             pictures = [frame.picture for frame in alike]
@@ -77,6 +79,12 @@ class OwnLocator:
         ratio = min((max(size) / side for side in self.learnt.frame_sides), key=lambda one: abs(math.log(one)))
         return [1.0] if 1 / _SAME_ZOOM < ratio < _SAME_ZOOM else [1.0, ratio]
 
+    def _worth_a_pose(self, scores: np.ndarray) -> int:
+        """Of falling scores: the sure ones, and faint ones that may be one of the usual number of subjects."""
+        usual = self.learnt.subjects
+        rivals = scores[: usual + _SPARE] >= scores[:usual].min(initial=1) / 2
+        return int(max(rivals.sum(), (scores >= SURE_FROM).sum()))
+
     @torch.no_grad()
     def _at(self, scale: float, pictures: list[np.ndarray]) -> list[list[Instance]]:
         body, found = self.learnt.body, list[list[Instance]]()
@@ -84,7 +92,8 @@ class OwnLocator:
         small = np.stack([_padded(shrunk(picture, zoom)) for picture in pictures])
         for batch in torch.from_numpy(small).split(max(1, _PIXELS_A_PASS // small[0, ..., 0].size)):
             maps = self.network(batch.to(self.device).permute(0, 3, 1, 2).to(self.dtype))
-            for rows in marked_places(maps, MIN_SCORE, MOST_SUBJECTS):
+            for rows in marked_places(maps, FAINTEST, MOST_SUBJECTS):
+                rows = rows[: self._worth_a_pose(rows[:, 4])]
                 rows[:, :2] = (rows[:, :2] + 0.5) / zoom - 0.5
                 rows[:, 2] *= body.turns
                 rows[:, 3] = scale * body.size if body.has_one_size else rows[:, 3] / zoom

@@ -28,7 +28,7 @@ class Cost:
     training: float
     update: float
 
-    def step(self, trained: int, seen: int = 0) -> float:
+    def step(self, trained: int, seen: float = 0) -> float:
         return _AROUND_PASSES * (trained * self.training + seen * self.forward) + self.update
 
     @classmethod

@@ -1,6 +1,5 @@
 """How long a run and its stages are: from the data, the device, ``--steps`` and ``--minutes``."""
 
-import math
 import time
 from dataclasses import dataclass, replace
 
@@ -132,7 +131,7 @@ def _scout_steps(steps: int) -> int:
 
 
 def _fitted(teaching: Teaching, seconds: float, teacher: Cost, small: Cost, given: Given, counts: Counts) -> Teaching:
-    passes = math.ceil((_passes(given) + teaching.close_ups) * counts.unlabeled / counts.pool_images - 0.25)
+    passes = (_passes(given) + teaching.close_ups) * counts.unlabeled / counts.pool_images
     return teaching.within(
         seconds - teaching.scout_steps * small.step(8), teacher, small, counts.labeled, counts.pool_images, passes
     )

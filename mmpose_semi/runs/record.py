@@ -1,7 +1,7 @@
 """``run.json``: what a run was given, and what was derived from it."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -42,7 +42,7 @@ class RunRecord:
     schema: dict[str, Any] = field(default_factory=dict)
     regions: Sequence[Region] = ()
     bits: int = 0
-    tunings: dict[str, Sequence[Any]] = field(default_factory=dict)
+    tunings: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, path: Path) -> "RunRecord":

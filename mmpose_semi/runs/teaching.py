@@ -57,7 +57,7 @@ class Teaching:
     labeled: int = 0
     student_steps: int = 0
 
-    def within(self, seconds: float, teacher: Cost, student: Cost, labels: int, pool: int, passes: int) -> "Teaching":
+    def within(self, seconds: float, teacher: Cost, student: Cost, labels: int, pool: int, passes: float) -> "Teaching":
         """With lengths that fit the time. Labelling one of the ``pool`` images takes so many forward passes."""
         step, labelling = teacher.step(TEACHER_BATCH), teacher.step(0, passes) - teacher.update
         first = min(max(FIRST_STEPS[0], labels + 200), FIRST_STEPS[1], int(0.55 * seconds / step))

@@ -13,7 +13,8 @@ class Pose:
 
     Attributes:
         xy: ``(B, K, 2)``.
-        weight: ``(B, K)``: a label's loss weight or a prediction's confidence. 0 means absent.
+        weight: ``(B, K)``: a label's loss weight or a prediction's confidence. 0 means unknown, and under 0 that
+            the keypoint is known to be out of sight.
     """
 
     xy: Tensor

@@ -1,11 +1,12 @@
 import shutil
 
+import numpy as np
 from animals import pose_at, write_video
 from support import command, contents
 
 import mmpose_semi
 from mmpose_semi.formats.labels import read_labels
-from mmpose_semi.runs.suggesting.picking import pick_uncertain_and_unlike
+from mmpose_semi.runs.suggesting.picking import pick_covering
 
 
 def test_suggestions_are_filled_in_new_and_never_repeated(run, tmp_path, tmp_path_factory):
@@ -21,7 +22,7 @@ def test_suggestions_are_filled_in_new_and_never_repeated(run, tmp_path, tmp_pat
 
 def test_suggestions_prefer_doubt_but_not_twins_or_what_is_labelled():
     looks = [[1, 0, 0], [1, 0.01, 0], [0, 1, 0], [0, 0, 1], [-1, -1, -1]]
-    assert pick_uncertain_and_unlike(looks, [8, 7, 5, 9, 1], [[0, 0, 1]], 2) == [0, 2]
+    assert pick_covering(np.array([*looks, [0, 0, 1]]), [8, 7, 5, 9, 1], 2) == [0, 2]
 
 
 def test_with_no_model_a_first_set_has_the_rare_frames_too(tmp_path):

@@ -117,3 +117,10 @@ def test_simccs_confidence_is_the_mass_near_its_peak_however_sharp_the_loss_want
         return codec.decode((shares.log()[None, None] / 10,) * 2).weight.item()
 
     assert (confidence(200), confidence(100, 300)) == pytest.approx((1, 0.5), abs=0.01)
+
+
+@pytest.mark.parametrize("name", DECODERS)
+def test_a_keypoint_out_of_sight_has_an_empty_heatmap_that_counts(name):
+    targets, weight = codec_for(name).encode(Pose(torch.full((1, 3, 2), 48.0), torch.tensor([[1.0, 0, -1]])))
+    assert [bool(target.any()) for target in targets[0][0]] == [True, False, False]
+    assert weight.tolist() == [[1, 0, name != "simcc"]]

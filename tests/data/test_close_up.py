@@ -7,7 +7,7 @@ from support import tiny_config
 
 from mmpose_semi.data import Box, Frame, Instance
 from mmpose_semi.data.box import crop_matrices
-from mmpose_semi.data.close_up import FILL, MOST_ZOOM, close_up
+from mmpose_semi.data.close_up import FILL, MOST_ZOOM, close_up_matrices
 from mmpose_semi.datasets import TwoStreamDataset, two_stream
 from mmpose_semi.inference.crops import Cropper
 
@@ -20,7 +20,7 @@ def test_a_close_up_is_centred_on_the_known_keypoints_and_as_near_as_the_limits_
     matrices = crop_matrices(regions, SIZE, 1.25, CENTRE)
     xy = regions[:, None, :2] + random.normal(0, 1, (300, 6, 2)) * random.uniform(0, 60, (300, 1, 1))
     known = random.random((300, 6)) < 0.6
-    closer = close_up(matrices, np.dstack([xy, known]), SIZE, CENTRE)
+    closer = close_up_matrices(matrices, np.dstack([xy, known]), SIZE, CENTRE)
     assert not known.any(1).all()
     for before, after, points, own in zip(matrices, closer, xy, known, strict=True):
         if not own.any():

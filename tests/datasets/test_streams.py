@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
-from support import edited_copy, log_of, scalar, tiny_config, train
+from support import assert_identical, edited_copy, log_of, scalar, tiny_config, train
 
 from mmpose_semi.datasets import KeypointDataset, TwoStreamDataset, TwoStreamSampler, UnlabeledDataset
 from mmpose_semi.datasets.pipelines import TrainingPipeline
@@ -110,6 +110,13 @@ def test_cached_data_is_decoded_once(figures, tmp_path, monkeypatch):
     )
     train(tiny_config("mdss", figures, tmp_path, steps=16))
     assert sorted(reads) == list(range(18))
+    reads.clear()
+    runs = [
+        train(tiny_config("cons", figures, tmp_path / name, steps=6, train_cfg__cache_gb=size))
+        for name, size in (("labelled", 10 * 108 * 108 * 3e-9), ("none", 0))
+    ]
+    assert [run.train_loop.dataloader.kept for run in runs] == [5, 0] and len(reads) == (5 + 12) + 24
+    assert_identical(*(run.model.state_dict() for run in runs))
 
 
 def test_cepdofs_rotated_boxes(real_data):

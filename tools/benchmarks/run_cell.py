@@ -14,7 +14,7 @@ from mmengine.runner import Runner
 from mmpose.registry import MODELS
 
 from mmpose_semi.bundled import configs_folder, recipes
-from mmpose_semi.formats.files import read_json, write_text
+from mmpose_semi.formats.files import evenly, read_json, write_text
 from mmpose_semi.formats.images import write_image
 from mmpose_semi.models.config_files import config_text, plain_values, read_config, without_pretrained
 from mmpose_semi.runs.options import TrainOptions
@@ -133,15 +133,23 @@ def _untrained(name: str, home: Path) -> Path:
 
 
 def _with_junk(pool: Path, junk: str, home: Path) -> Path:
-    root, noise = pool.parents[1], np.random.default_rng(0)
-    own = [root / "images" / image["file_name"] for image in read_json(pool)["images"]]
-    others = sorted((root.parent / "flic/images").iterdir())[::50][: len(own)]
+    """Where the junk is too little, the pool is cut to as many images."""
+    root, noise, document = pool.parents[1], np.random.default_rng(0), read_json(pool)
     if junk == "blank":
-        others = [home / "blank" / f"{number}.png" for number in range(len(own))]
+        others = [home / "blank" / f"{number}.png" for number in range(len(document["images"]))]
         for path in others:
             write_image(path, noise.normal(noise.uniform(20, 230), 3, (256, 256, 3)).clip(0, 255).astype(np.uint8))
-    images = [dict(id=number, file_name=str(path.absolute())) for number, path in enumerate(own + others)]
-    boxes = [dict(image_id=image["id"], bbox=[0, 0, 255, 255]) for image in images]
+    else:
+        others = sorted((root.parent / junk / "images").iterdir())[:: 50 if junk == "flic" else 1]
+    own = [document["images"][pick] for pick in evenly(len(document["images"]), len(others))]
+    paths = {image["id"]: root / "images" / image["file_name"] for image in own}
+    boxes = [
+        dict(image_id=box["image_id"], bbox=box["bbox"]) for box in document["annotations"] if box["image_id"] in paths
+    ]
+    for number, path in enumerate(others[: len(own)], max(paths) + 1):
+        paths[number] = path
+        boxes.append(dict(image_id=number, bbox=[0, 0, 255, 255]))
+    images = [dict(id=number, file_name=str(path.absolute())) for number, path in paths.items()]
     write_text(home / "pool.json", json.dumps(dict(images=images, annotations=boxes, categories=[])))
     return home / "pool.json"
 

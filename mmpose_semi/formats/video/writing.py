@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
 from ...drawing import fit_into
@@ -14,6 +15,8 @@ from ..files import DRAWN_BY, PathLike, atomic_path
 from .reading import DEFAULT_FPS
 
 _SUFFIXES = (".mp4", ".mov", ".mkv", ".avi")
+_LARGE = 1920 * 1200
+"""Beyond so many pixels, the encoder's look ahead would take gigabytes, and longer than the network."""
 
 
 @contextmanager
@@ -27,7 +30,7 @@ def video_writer(
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise UserError(f"{path}: not the name of a video. End it in one of {', '.join(_SUFFIXES)}.")
     with atomic_path(path) as partial, av.open(str(partial.absolute()), "w") as container:
-        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), {"preset": "veryfast"})
+        stream = container.add_stream("libx264", Fraction(fps).limit_denominator(1001))
         stream.codec_context.sample_aspect_ratio = pixel_aspect
         if drawn:
             container.metadata["comment"] = DRAWN_BY
@@ -46,10 +49,12 @@ def video_writer(
                 size = (image.shape[1], image.shape[0])
                 # The colour format that all players take needs even sides.
                 stream.width, stream.height = (side + side % 2 for side in size)
+                stream.options = {"preset": "ultrafast" if size[0] * size[1] > _LARGE else "veryfast"}
                 for _ in range(lost):
                     write(None)
-            padded = np.pad(fit_into(image, *size), ((0, size[1] % 2), (0, size[0] % 2), (0, 0)), "edge")
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(padded, format="bgr24")))
+            padded = cv2.copyMakeBorder(fit_into(image, *size), 0, size[1] % 2, 0, size[0] % 2, cv2.BORDER_REPLICATE)
+            planes = cv2.cvtColor(padded, cv2.COLOR_BGR2YUV_I420)  # FFmpeg's conversion takes as long as the encoding
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), format="yuv420p")))
 
         yield write
         if size is None:

@@ -6,17 +6,20 @@ import numpy as np
 
 from ...data import Frame, Instance
 
-FAILURE_WEIGHT = 3
-"""A frame in which tracking failed counts as this many times as doubtful as the most doubtful other."""
+FAILURE_WEIGHT = 5
+"""A label of a frame in which tracking failed is worth so many of the best other one."""
+_MOST_DOUBT = 90
+"""A percentile. The most doubtful frames often show nothing to label."""
 
 
 def pick_frames(rated: Sequence[Frame], failed: Sequence[bool], covered: Sequence[Frame], count: int) -> list[Frame]:
     """All have their uncertainty. ``covered`` are labelled, or were suggested before."""
-    worst, known = ([max(frame.instances, key=_doubt) for frame in own] for own in (rated, covered))
-    looks, known_looks = ([one.features for one in own] for own in (worst, known))
-    return [
-        rated[pick] for pick in pick_uncertain_and_unlike(looks, list(map(_doubt, worst)), known_looks, count, failed)
-    ]
+    if not rated:
+        return []
+    subjects = [max(frame.instances, key=_doubt) for frame in (*rated, *covered)]
+    views = [one.features for one in subjects], list(map(_posture, subjects))
+    looks = np.hstack([_standardised(np.array(view)) for view in views])
+    return [rated[pick] for pick in pick_covering(looks, list(map(_doubt, subjects[: len(rated)])), count, failed)]
 
 
 def _doubt(subject: Instance) -> float:
@@ -24,23 +27,39 @@ def _doubt(subject: Instance) -> float:
     return subject.spread / max(subject.bounds.width, subject.bounds.height)
 
 
-def pick_uncertain_and_unlike(
-    looks: list, doubts: list[float], covered: list, count: int, failed: Sequence[bool] | bool = False
-) -> list[int]:
-    """Greedily, the greatest product of doubt and distance from everything labelled or picked.
+def _posture(subject: Instance) -> np.ndarray:
+    """Each keypoint's distance from a few others, which neither moving nor turning changes."""
+    anchors = subject.xy[:: -(-len(subject.xy) // 12)]
+    return np.linalg.norm(subject.xy[:, None] - anchors, axis=-1).ravel() / max(subject.bounds[2:])
 
-    Doubt counts by its rank, so that a few frames with nothing in them do not take every place.
+
+def _standardised(points: np.ndarray) -> np.ndarray:
+    points = points - points.mean(0)
+    return points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9)
+
+
+def pick_covering(
+    looks: np.ndarray, doubts: list[float], count: int, failed: Sequence[bool] | bool = False
+) -> list[int]:
+    """Greedily, the frame that is most like the doubtful ones that nothing labelled or picked is like.
+
+    So a label serves many frames, where the oddest frame's would serve only itself.
+
+    Args:
+        looks: Of the frames that have ``doubts``, and then of the labelled ones.
     """
-    if not looks:
-        return []
-    points = np.array([*looks, *covered])
-    points -= points.mean(0)
-    points /= np.linalg.norm(points, axis=1, keepdims=True) + 1e-9
-    own, others = points[: len(looks)], points[len(looks) :]
-    rank = np.where(failed, FAILURE_WEIGHT, (np.argsort(np.argsort(doubts)) + 1) / len(doubts))
-    distance, picks = 1 - (own @ others.T).max(1, initial=-1), []
-    for _ in range(min(count, len(looks))):
-        picks.append(int((rank * distance).argmax()))
-        distance = np.minimum(distance, (1 - own @ own[picks[-1]]).clip(0))
-        distance[picks] = -1
+    own = looks[: len(doubts)].astype(np.float32)
+    gaps = ((own**2).sum(1)[:, None] + (looks**2).sum(1) - 2 * own @ looks.T).clip(0).astype(np.float32)
+    # A frame stands for about as many others as each labelled one will have to.
+    share = min(0.5, max(1 / (len(looks) - len(own) + count), 2 / len(own)))
+    likeness = np.exp(-gaps / (np.median(np.quantile(gaps[:, : len(own)], share, axis=1)) + 1e-9))
+    weights = np.minimum(doubts, np.percentile(doubts, _MOST_DOUBT)) + 1e-9
+    served, likeness = likeness[:, len(own) :].max(1, initial=0), likeness[:, : len(own)]
+    picks: list[int] = []
+    for _ in range(min(count, len(own))):
+        gains = weights * (weights @ (likeness - served[:, None]).clip(0))
+        gains += np.multiply(failed, FAILURE_WEIGHT * gains.max() * (1 - served))
+        gains[picks] = -1
+        picks.append(int(gains.argmax()))
+        served = np.maximum(served, likeness[:, picks[-1]])
     return picks
