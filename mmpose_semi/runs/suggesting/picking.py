@@ -1,5 +1,6 @@
 """Which of the rated frames a label would help most."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,6 +9,8 @@ from ...data import Frame, Instance
 
 FAILURE_WEIGHT = 5
 """A label of a frame in which tracking failed is worth so many of the best other one."""
+_AT_ONCE = 1000
+"""More frames are picked from in groups, as each is compared with every other."""
 _MOST_DOUBT = 90
 """A percentile. The most doubtful frames often show nothing to label."""
 
@@ -19,7 +22,13 @@ def pick_frames(rated: Sequence[Frame], failed: Sequence[bool], covered: Sequenc
     subjects = [max(frame.instances, key=_doubt) for frame in (*rated, *covered)]
     views = [one.features for one in subjects], list(map(_posture, subjects))
     looks = np.hstack([_standardised(np.array(view)) for view in views])
-    return [rated[pick] for pick in pick_covering(looks, list(map(_doubt, subjects[: len(rated)])), count, failed)]
+    doubts, groups = np.array(list(map(_doubt, subjects))), math.ceil(len(rated) / _AT_ONCE)
+    known, picks = list(range(len(rated), len(subjects))), list[int]()
+    for group in range(groups):
+        rows, wanted = np.arange(group, len(rated), groups), (count - len(picks)) // (groups - group)
+        own = pick_covering(looks[[*rows, *known, *picks]], doubts[rows], wanted, np.array(failed)[rows])
+        picks += rows[own].tolist()
+    return [rated[pick] for pick in picks]
 
 
 def _doubt(subject: Instance) -> float:
@@ -29,7 +38,7 @@ def _doubt(subject: Instance) -> float:
 
 def _posture(subject: Instance) -> np.ndarray:
     """Each keypoint's distance from a few others, which neither moving nor turning changes."""
-    anchors = subject.xy[:: -(-len(subject.xy) // 12)]
+    anchors = subject.xy[:: math.ceil(len(subject.xy) / 12)]
     return np.linalg.norm(subject.xy[:, None] - anchors, axis=-1).ravel() / max(subject.bounds[2:])
 
 
@@ -38,9 +47,7 @@ def _standardised(points: np.ndarray) -> np.ndarray:
     return points / (np.linalg.norm(points, axis=1, keepdims=True) + 1e-9)
 
 
-def pick_covering(
-    looks: np.ndarray, doubts: list[float], count: int, failed: Sequence[bool] | bool = False
-) -> list[int]:
+def pick_covering(looks: np.ndarray, doubts: np.ndarray, count: int, failed: np.ndarray | bool = False) -> list[int]:
     """Greedily, the frame that is most like the doubtful ones that nothing labelled or picked is like.
 
     So a label serves many frames, where the oddest frame's would serve only itself.
@@ -51,7 +58,7 @@ def pick_covering(
     own = looks[: len(doubts)].astype(np.float32)
     gaps = ((own**2).sum(1)[:, None] + (looks**2).sum(1) - 2 * own @ looks.T).clip(0).astype(np.float32)
     # A frame stands for about as many others as each labelled one will have to.
-    share = min(0.5, max(1 / (len(looks) - len(own) + count), 2 / len(own)))
+    share = min(0.5, max(1 / max(1, len(looks) - len(own) + count), 2 / len(own)))
     likeness = np.exp(-gaps / (np.median(np.quantile(gaps[:, : len(own)], share, axis=1)) + 1e-9))
     weights = np.minimum(doubts, np.percentile(doubts, _MOST_DOUBT)) + 1e-9
     served, likeness = likeness[:, len(own) :].max(1, initial=0), likeness[:, : len(own)]
