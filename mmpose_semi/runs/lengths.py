@@ -18,7 +18,7 @@ from .settings import GOING_ON_SAVING, MAX_STEPS, derive_steps, wanted_steps
 from .teaching import TEACHER, Teaching, teacher_model, tokens_for
 from .work_folder import WorkFolder
 
-TEACHING_SECONDS = 21 * 60
+TEACHING_SECONDS = 22 * 60
 """What all stages take on the reference machine, with plenty of data."""
 GPU_FACTOR = 4
 """A GPU does this many times the work, and still takes less time."""

@@ -62,10 +62,10 @@ class Teaching:
         step, labelling = teacher.step(TEACHER_BATCH), teacher.step(0, passes) - teacher.update
         first = min(max(FIRST_STEPS[0], labels + 200), FIRST_STEPS[1], int(0.55 * seconds / step))
         left = seconds - first * step
-        second = int(0.36 * left / step)
+        second = int(0.28 * left / step)
         second *= second >= FIRST_STEPS[0] / 2  # a shorter round would not earn its labelling back
         first_labeled = min(pool, int(0.1 * left / labelling)) if second else 0
-        labeled = min(pool, int((0.15 if second else 0.25) * left / labelling))
+        labeled = min(pool, int((0.2 if second else 0.25) * left / labelling))
         left -= second * step + (first_labeled + labeled) * labelling
         student_steps = int(left / student.step(STUDENT_BATCH))
         rounds = replace(self, first_steps=max(1, first), first_labeled=first_labeled, second_steps=second)
