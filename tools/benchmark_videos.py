@@ -1,4 +1,4 @@
-"""Time `predict` and `suggest` as whole processes, with their memory: on a video, its start, 4K and an hour of it."""
+"""Time the commands as whole processes, with their memory: on a video, its start, 4K and an hour of it."""
 
 import argparse
 import os
@@ -55,23 +55,19 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         home = Path(name)
-        predict = "predict", args.work_dir, "--out", home / "a.csv", "--overwrite"
         short, large = (
             write_start(args.video, home / "short.mp4"),
             write_start(args.video, home / "4k.mp4", WIDTH_OF_4K),
         )
-        for video in (short, args.video, large):
+        print("Video | Frames | predict | With --render | suggest | train --steps 1")
+        for video in (short, args.video, large, hour := write_hour(args.video, home / "hour.mp4")):
+            predict = "predict", args.work_dir, video, "--out", home / "a.csv", "--overwrite"
             suggest = "suggest", args.work_dir, "--count", 10, "--out", home, "--unlabeled", video
-            commands = [(*predict[:2], video, *predict[2:], *more) for more in ((), ("--render", home / "a.mp4"))]
-            print(
-                video.name,
-                video_info(video).frames,
-                *(measured(*one) for one in (*commands, suggest)),
-                sep=" | ",
-                flush=True,
-            )
-        hour = write_hour(args.video, home / "hour.mp4")
-        print(hour.name, video_info(hour).frames, measured(*predict[:2], hour, *predict[2:]), sep=" | ")
+            labels = args.work_dir / "data/labeled.json"
+            train = "train", "--labels", labels, "--unlabeled", video, "--work-dir", home / video.stem, "--steps", 1
+            commands = predict, None if video == hour else (*predict, "--render", home / "a.mp4"), suggest, train
+            figures = (measured(*command) if command else "not run" for command in commands)
+            print(video.name, video_info(video).frames, *figures, sep=" | ", flush=True)
 
 
 if __name__ == "__main__":

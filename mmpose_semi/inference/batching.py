@@ -8,13 +8,13 @@ import torch
 
 from ..data import Frame
 
-_PIXELS_A_CROP = 2**19
+_PIXELS_A_CROP = 2**18
 """Large frames make smaller batches, which bounds the memory."""
 _MOST_WORKERS = 4
 
 
 def batch_size(device: torch.device) -> int:
-    return 16 if device.type == "cpu" else 128
+    return 32 if device.type == "cpu" else 128
 
 
 def in_batches(

@@ -27,6 +27,7 @@ VIDEO_SUFFIXES = frozenset(
 DEFAULT_FPS = Fraction(30)
 
 _LONG_VIDEO = 10_000  # frames
+_ROWS_A_THREAD = 720  # on fewer, the threads that convert colours cost more than they save
 
 Frames = Iterator[tuple[int, np.ndarray | None]]
 """Each frame's number and pixels, or ``None`` for a frame that is lost to damage."""
@@ -183,7 +184,8 @@ def _has_16_bits(format: av.VideoFormat | None) -> bool:
 def _upright(frame: av.VideoFrame, converter: VideoReformatter) -> np.ndarray:
     pixels: np.ndarray
     if not _has_16_bits(frame.format):
-        pixels = converter.reformat(frame, format="bgr24").to_ndarray()
+        threads = max(1, frame.height // _ROWS_A_THREAD)
+        pixels = converter.reformat(frame, format="bgr24", threads=threads).to_ndarray()
     elif frame.format.is_rgb:
         pixels = frame.to_ndarray(format="rgb48le")[..., ::-1]
     else:
