@@ -39,7 +39,8 @@ class SemiTrainLoop(BaseLoop):
     Args:
         max_epochs: Passes over the unlabelled set, where ``max_iters`` is not given.
         stop_after: Save and stop after this step. The schedule stays that of the whole run, which can be resumed.
-        cache_gb: Keep the decoded data on the device if it is no larger than this.
+        cache_gb: Keep the decoded data on the device if it is no larger than this. By default it is 2, or a tenth of
+            a larger GPU's memory.
         cuda_graph: On a GPU, replay each step's passes as a CUDA graph. By default it is on for this
             package's methods, which are known to do the same work at every step.
     """
@@ -56,7 +57,7 @@ class SemiTrainLoop(BaseLoop):
         max_epochs: float | None = None,
         val_interval: int = 1000,
         val_begin: int = 1,
-        cache_gb: float = 2.0,
+        cache_gb: float | None = None,
         cuda_graph: bool | None = None,
         stop_after: int | None = None,
     ) -> None:
@@ -80,6 +81,7 @@ class SemiTrainLoop(BaseLoop):
         # On a CPU, workers would only take cores from the network.
         spare_cores = 0 if self.device.type == "cpu" else _spare_cores()
         workers = dataloader.get("num_workers", spare_cores)
+        cache_gb = _default_cache_gb(self.device) if cache_gb is None else cache_gb
         super().__init__(runner, Feeder(dataset, sampler, self.max_iters, self.device, workers, cache_gb))
 
         self.method.setup(Task(dataset, sampler, self.max_iters, mean_colour(self.method.nets[self.method.headline])))
@@ -225,6 +227,10 @@ class SemiTrainLoop(BaseLoop):
             yield self.method.task.unlabeled(*canvases[:3])
 
 
+def _default_cache_gb(device: torch.device) -> float:
+    return max(2.0, torch.cuda.get_device_properties(device).total_memory / 1e10 if device.type == "cuda" else 0)
+
+
 def _spare_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return max(1, min(12, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1))
+    return max(1, min(16, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1))
