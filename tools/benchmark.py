@@ -1,7 +1,7 @@
 """Time stock mmpose, the bare network passes and every method, each through the Runner in a process of its own.
 
 It reads COCO's layout from $MMPOSE_SEMI_DATA/coco, or from --coco. A pass unit is one forward pass of one stream's
-batch; a pass with its backward is three.
+batch; a pass with its backward is three. In float32 on a CPU, the bare passes are timed channels-last / channels-first.
 """
 
 import argparse
@@ -28,6 +28,8 @@ PERIOD = 20 if GPU else 2
 WARM_UP = 2 * PERIOD if GPU else PERIOD
 """On a GPU, SSPCM captures its second graph after its first snapshot."""
 STOCK_AUGMENT = [dict(type="RandomFlip"), dict(type="RandomBBoxTransform")]
+LAYOUTS = dict(bare_channels_first=torch.contiguous_format, bare=torch.channels_last)
+"""Of the bare passes. Ours comes last, so that the networks are left in it. The other can win only in float32."""
 Pass = tuple[torch.nn.Module, torch.Size, bool]
 
 
@@ -69,11 +71,13 @@ class Stopwatch(Hook):
         self.step_end = time.perf_counter()
 
 
-def bare_seconds(passes: list[Pass], dtype: torch.dtype) -> float:
+def bare_seconds(passes: list[Pass], dtype: torch.dtype, layout: torch.memory_format) -> float:
     """The same passes on constant input: no data, views, targets, optimiser, teachers' averaging or logging."""
     device = next(passes[0][0].parameters()).device
     shapes = {shape for _, shape, _ in passes}
-    inputs = {shape: torch.randn(shape, device=device).to(dtype, memory_format=torch.channels_last) for shape in shapes}
+    inputs = {shape: torch.randn(shape, device=device).to(dtype, memory_format=layout) for shape in shapes}
+    for net, _, _ in passes:
+        net.to(memory_format=layout)
     start = now()
     for net, shape, backward in passes:
         with torch.set_grad_enabled(backward), torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
@@ -117,7 +121,8 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
         )
         if not is_stock and (not GPU or name.endswith("-eager")):  # a graph's passes call no hooks
             dtype = runner.model.dtype_on(runner.model.progress.device)
-            result["bare"] = median(bare_seconds(passes, dtype) for _ in watch.periods) / PERIOD
+            for key, layout in LAYOUTS.items() if dtype == torch.float32 and not GPU else [*LAYOUTS.items()][1:]:
+                result[key] = median(bare_seconds(passes, dtype, layout) for _ in watch.periods) / PERIOD
         if name in ("stock", "cons"):  # one network each
             runner._has_loaded = True
             for part, loop in (("validation", runner.val_loop), ("test", runner.test_loop)):
@@ -153,7 +158,7 @@ def report(results: dict[tuple[str, str], dict[str, float]], args: argparse.Name
         eager = results.get((f"{name}-eager", precision), found)
         units = eager["units"]
         speedups = " / ".join(f"{unit * units / found['step']:.2f}x" for unit in stock)
-        bare = f"{found['step'] / eager['bare'] - 1:+.0%}" if "bare" in eager else ""
+        bare = " / ".join(f"{found['step'] / eager[key] - 1:+.0%}" for key in reversed(LAYOUTS) if key in eager)
         figures = f"{units:.1f}", f"{found['step']:.3g}", speedups, bare, f"{found['between_steps']:.0%}"
         rows.append((name, precision, *figures, f"{found['memory']:.2f}"))
     header = "Units", "Step (s)", "Against stock, per unit", "Over bare passes", "Loading, relabelling", "Peak (GB)"

@@ -25,6 +25,8 @@ EASY_MDSS = dict(
     unlabeled_weight=dict(weight=5, length=0.1),
 )
 """The paper's views and threshold, under which its claims are tried."""
+PAPER_STEPS = 6000
+"""Of the MDSs paper's 25,000."""
 TIMED_TABLES = ("recipe", "methods", "gap", "race")
 
 
@@ -58,6 +60,7 @@ class Cell:
         weight_factor: On the method's unlabelled weight.
         junk: Half of the pool is images of another task, or of nothing (``'blank'``).
         estimator: A config of mmpose's own, below ``body_2d_keypoint``, whose untrained model is used.
+        config: A bundled config to run as ``tools/train.py`` would, in the place of ``train``.
     """
 
     task: str
@@ -70,6 +73,7 @@ class Cell:
     weight_factor: float = 1.0
     junk: str | None = None
     estimator: str | None = None
+    config: str | None = None
     minutes: float | None = None
     start_from: "Cell | None" = None
 
@@ -171,6 +175,19 @@ def _claims() -> Iterator[Cell]:
         yield replace(cell("supervised", occluder), options={"labeled_occlusion": occluder})
 
 
+def _paper() -> Iterator[Cell]:
+    """The MDSs paper's comparison, at half its input size and width."""
+    smaller = {
+        "model.estimator.backbone.channels": 128,
+        "model.estimator.head.decoder": dict(sigma=1.5, blur_kernel_size=9),
+    }
+    for task in ("mouse", "pranav"):
+        for method in ("supervised", "mean_teacher", "cons", "mdss"):
+            config = f"{method}/{method.replace('cons', 'eha')}_hourglass_{task}.py"
+            options = smaller | ({"model.relabel_interval": 50} if method == "mdss" else {})  # the paper's epoch
+            yield Cell(task, method, PAPER_STEPS, variant="Hourglass", options=options, config=config)
+
+
 def _estimators() -> Iterator[Cell]:
     yield from (
         short("mouse", method, variant="mmpose's augmentation", options={"stock_augment": True})
@@ -194,7 +211,8 @@ def _estimators() -> Iterator[Cell]:
             {"optim_wrapper.optimizer.lr": 5e-4},
         ),
     ):
-        yield Cell("mouse", "default", steps, (side, side), variant=name, options=options, estimator=path)
+        for method in ("supervised", "default") if name == "RTMPose-t" else ("default",):
+            yield Cell("mouse", method, steps, (side, side), variant=name, options=options, estimator=path)
 
 
 TABLES = {
@@ -207,5 +225,6 @@ TABLES = {
     "race": list(_race()),
     "harm": list(_harm()),
     "claims": list(_claims()),
+    "paper": list(_paper()),
     "estimators": list(_estimators()),
 }

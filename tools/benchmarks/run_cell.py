@@ -35,6 +35,8 @@ _STREAMS = "train_dataloader.dataset"
 def run_cell(cell: Cell, cells_dir: Path) -> dict[str, Any]:
     if cell.method == "stock":
         return _run_stock(cell, cells_dir)
+    if cell.config:
+        return _run_config(cell, configs_folder() / cell.config, cells_dir / cell.name / "run")
     if cell.start_from:
         mmpose_semi.train(**train_arguments(cell.start_from, cells_dir))
     arguments = train_arguments(cell, cells_dir)
@@ -44,9 +46,13 @@ def run_cell(cell: Cell, cells_dir: Path) -> dict[str, Any]:
     return result_of(cell, arguments["work_dir"]) | (times if is_new else {})
 
 
+def _last_logged(run: Path) -> dict[str, Any]:
+    curves = read_curves(WorkFolder(run))
+    return {key: curves[key][max(curves[key])] for key in ("accepted", "pseudo_error") if curves[key]}
+
+
 def result_of(cell: Cell, run: Path) -> dict[str, Any]:
-    curves, result = read_curves(WorkFolder(run)), dict[str, Any](hardware=hardware())
-    result |= {key: curves[key][max(curves[key])] for key in ("accepted", "pseudo_error") if curves[key]}
+    result = dict(_last_logged(run), hardware=hardware())
     files, folder = _files(cell), WorkFolder(run)
     scored = dict(val=(folder, files["val"]), test=(folder, files["test"]))
     scored |= dict(teacher=(folder.teacher, files["test"]), teacher_on_labels=(folder.first_teacher, files["test"]))
@@ -159,7 +165,18 @@ def _run_stock(cell: Cell, cells_dir: Path) -> dict[str, Any]:
     config = prepared_config(cell, cells_dir)
     config.train_dataloader.batch_size *= 2  # `stock_twin` takes the labelled half
     config.test_dataloader.dataset.update(_data_set(cell).test_dataloader.dataset)
-    runner = Runner.from_cfg(stock_twin(config, STOCK_AUGMENT, cell.steps))
+    return _trained_and_tested(stock_twin(config, STOCK_AUGMENT, cell.steps))
+
+
+def _run_config(cell: Cell, file: Path, run: Path) -> dict[str, Any]:
+    config = read_config(file)
+    own = {"model.input_size": cell.input_size, "train_cfg.max_iters": cell.steps, "randomness.seed": cell.seed}
+    config.merge_from_dict(dict(own | cell.options, work_dir=str(run), resume=True))
+    return _trained_and_tested(config) | _last_logged(run)
+
+
+def _trained_and_tested(config: Config) -> dict[str, Any]:
+    runner = Runner.from_cfg(config)
     runner.train()
     scores = runner.test_loop.run()
     return dict(hardware=hardware(), test=dict(error=scores["pose/error"], pck=scores["pose/PCK"]))
