@@ -25,7 +25,7 @@ class Row:
     results: list[dict[str, Any]]
 
     def scores(self, split: str = "test", key: str = "error") -> list[float]:
-        return [result[split][key] for result in self.results if split in result]
+        return [result[split][key] for result in self.results if key in result.get(split, {})]
 
     def figure(self, split: str = "test", key: str = "error") -> str:
         values, digits = self.scores(split, key), 2 if key == "error" else 3
@@ -133,7 +133,7 @@ def plot(path: Path) -> None:
         if method == "supervised":
             style = dict(color="grey", linestyle="--", marker={"flic-400": "^", "flic-all": "v"}.get(task, "o"))
         axes.plot(*zip(*points, strict=True), **{"marker": "o", "markersize": 4, "label": label, **style})
-    runs = [row for row in rows_of("staged") if row.cell.task == "flic" and row.results]
+    runs = [row for row in rows_of("staged") if row.cell.task == "flic" and row.results and not row.cell.junk]
     minutes = [mean(result["core_minutes"] / 2 for result in row.results) for row in runs]
     for split, label, marker in (("test", "default", "s"), ("teacher", "default, --accurate", "*")):
         errors = [mean(row.scores(split) or row.scores()) for row in runs]
