@@ -1,3 +1,3 @@
-"""Makes the OpenMMLab stack run on current torch and numpy. Nothing else patches it, or uses its private names."""
+"""Adapts the OpenMMLab stack to current Python, torch and numpy. Nothing else patches it or uses its private names."""
 
 from . import checkpoints, devices, operators  # noqa: F401

@@ -1,6 +1,7 @@
 """Stands in for compiled code that the stack lacks, or has only for numpy 1."""
 
 import importlib.util
+import pkgutil
 import sys
 from collections.abc import Callable
 from types import SimpleNamespace
@@ -39,7 +40,9 @@ def _roi_align(features: torch.Tensor, boxes: torch.Tensor, output: torch.Tensor
 # What mmdet's common detectors need to predict.
 _TORCHVISION_OPS = {"nms": _nms, "roi_align_forward": _roi_align}
 
-# xtcocotools' own copy is compiled against numpy 1.
+# mmengine and mmcv look for the compiled operators with this, which Python 3.14 has dropped.
+vars(pkgutil).setdefault("find_loader", importlib.util.find_spec)
+# xtcocotools' own copy is compiled for numpy 1 and Python 3.11.
 sys.modules.setdefault("xtcocotools._mask", pycocotools._mask)
 if importlib.util.find_spec("mmcv._ext") is None:
     ext_loader.load_ext = _missing_ops

@@ -82,4 +82,5 @@ def _across(lines: np.ndarray) -> np.ndarray:
 
 def _is_still(point: np.ndarray, body: np.ndarray, width: float) -> bool:
     own, moved = (np.nanmedian(np.linalg.norm(xy - np.nanmedian(xy, axis=0), axis=1)) for xy in (point, body))
-    return np.isfinite(point).all(1).sum() >= _ENOUGH_TO_SEE_MOTION and moved > width / 2 and own < _STILL * moved
+    seen = int(np.isfinite(point).all(1).sum())
+    return seen >= _ENOUGH_TO_SEE_MOTION and moved > width / 2 and own < _STILL * moved

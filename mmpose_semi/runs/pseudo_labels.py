@@ -29,7 +29,7 @@ def write_pseudo_labels(folder: WorkFolder, model: Model, images: int, file: Pat
             labels[image][:] = subjects
     table = np.nan_to_num(np.concatenate(list(labels.values())))
     # However poor the teacher, its surest keypoint is kept, so that the run ends in a model and a report.
-    table[..., 2] = table[..., 2] >= min(MIN_LIKELIHOOD, table[..., 2].max())
+    table[..., 2] = table[..., 2] >= min(MIN_LIKELIHOOD, float(table[..., 2].max()))
     by_first(lambda: _save(table, file))
 
 

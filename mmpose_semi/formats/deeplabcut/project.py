@@ -158,7 +158,7 @@ def _drafts(
         )
     points[points[..., 2] == 1, 2] = 0  # as in Lightning Pose
     points[..., 2] = np.nan_to_num(points[..., 2], nan=2)
-    for row, _, keypoint in np.argwhere(known[..., 0] != known[..., 1]):
+    for row, _, keypoint in np.argwhere(known[..., 0] != known[..., 1]).tolist():
         problems.append(Problem(table.file, table.rows[row], f"{names[keypoint]} has only one of x and y; left out."))
     drafts = []
     for row, file in enumerate(locate_images(table.images, image_roots(table.file, images))):

@@ -72,7 +72,7 @@ class Tiles:
     def _cut(self, scene: Scene, point: np.ndarray, at: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A random view that shows ``point`` of the scene ``at`` this place of the tile."""
         degrees = self.random.uniform(-1, 1) * (180 if self.turns else _TILT)
-        zoom, side = _ZOOM ** self.random.uniform(-1, 1), self.random.choice([-1, 1])
+        zoom, side = _ZOOM ** self.random.uniform(-1, 1), int(self.random.choice([-1, 1]))
         linear = cv2.getRotationMatrix2D((0, 0), -degrees, zoom)[:, :2] * (side, 1)
         matrix = np.column_stack([linear, at - linear @ point])
         pixels = cv2.warpAffine(scene.pixels, matrix, (TILE, TILE), borderValue=(GREY,) * 3)
