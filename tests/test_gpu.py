@@ -159,6 +159,21 @@ def test_the_launch_script_trains_over_nccl(figures, tmp_path):
     assert "teacher2/pose/error" in done.stdout and (tmp_path / "run/iter_4.pth").exists(), done.stderr[-3000:]
 
 
+@pytest.mark.parametrize("name", ["default", "mdss", "sspcm"])
+def test_a_graph_under_nccl_trains_as_one_process_does(name, figures, tmp_path, monkeypatch):
+    options = dict(LIVELY[name], steps=30, model__precision="float32")
+    alone = train(tiny_config(name, figures, tmp_path / "alone", **options))
+    place = dict(RANK="0", LOCAL_RANK="0", WORLD_SIZE="1", MASTER_ADDR="127.0.0.1", MASTER_PORT=free_port())
+    for key, value in place.items():
+        monkeypatch.setenv(key, value)
+    try:
+        ranked = train(tiny_config(name, figures, tmp_path / "ranked", launcher="pytorch", **options))
+    finally:
+        torch.distributed.destroy_process_group()
+    assert ranked.distributed and torch.equal(weights(ranked), weights(alone))
+    assert ranked.train_loop.graphed.graph is not None
+
+
 def test_the_commands_train_a_model_that_predicts_alike_on_a_cpu(figures, tmp_path):
     labels, run = figures / "annotations/val.json", tmp_path / "run"
     mmpose_semi.train(labels=labels, unlabeled=figures / "images", work_dir=run, steps=300, compare=True)

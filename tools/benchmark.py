@@ -6,6 +6,7 @@ batch; a pass with its backward is three. In float32 on a CPU, the bare passes a
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 import time
@@ -21,6 +22,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmpose_semi.bundled import configs_folder
+from mmpose_semi.engine.teacher_hook import unwrapped
 
 GPU = torch.cuda.is_available()
 PERIOD = 20 if GPU else 2
@@ -30,6 +32,7 @@ WARM_UP = 2 * PERIOD if GPU else PERIOD
 STOCK_AUGMENT = [dict(type="RandomFlip"), dict(type="RandomBBoxTransform")]
 LAYOUTS = dict(bare_channels_first=torch.contiguous_format, bare=torch.channels_last)
 """Of the bare passes. Ours comes last, so that the networks are left in it. The other can win only in float32."""
+ONE_RANK = dict(RANK="0", LOCAL_RANK="0", WORLD_SIZE="1", MASTER_ADDR="127.0.0.1", MASTER_PORT="0")
 Pass = tuple[torch.nn.Module, torch.Size, bool]
 
 
@@ -44,7 +47,7 @@ class Stopwatch(Hook):
         self.seconds, self.check_sync, self.waited, self.memory = seconds, check_sync, 0.0, 0.0
 
     def before_train(self, runner: Runner) -> None:
-        for net in getattr(runner.model, "nets", {"stock": runner.model}).values():
+        for net in getattr(unwrapped(runner), "nets", {"stock": runner.model}).values():
 
             def note(backbone: Any, inputs: Any, output: Any, net: torch.nn.Module = net) -> None:
                 self.passes.append((net, inputs[0].shape, output[-1].requires_grad))
@@ -89,7 +92,7 @@ def bare_seconds(passes: list[Pass], dtype: torch.dtype, layout: torch.memory_fo
 
 def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, float]:
     is_stock = name == "stock"
-    config = bundled_config("supervised" if is_stock else name.removesuffix("-eager"), "coco-1k")
+    config = bundled_config("supervised" if is_stock else name.partition("-")[0], "coco-1k")
     config.model.estimator = Config.fromfile(configs_folder() / f"_base_/models/{args.model}.py").model.estimator
     config.model.estimator.backbone.init_cfg, config.train_dataloader.batch_size = None, 2 * args.batch
     streams = config.train_dataloader.dataset
@@ -104,6 +107,9 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
         config.model.update(precision=precision, **(dict(start=0, finish=0) if name.startswith("default") else {}))
         config.train_cfg.update(max_iters=10**5, cuda_graph=not name.endswith("-eager"))
         config.train_cfg.cache_gb = args.cache_gb
+    if name.endswith("-nccl"):
+        os.environ.update(ONE_RANK)
+        config.launcher = "pytorch"
     config.train_cfg.val_begin, config.default_hooks.checkpoint = 10**9, None
     config.default_hooks.logger.interval, config.log_level = PERIOD, "ERROR"
 
@@ -120,7 +126,7 @@ def measure(name: str, precision: str, args: argparse.Namespace) -> dict[str, fl
             between_steps=watch.waited / sum(watch.periods),
         )
         if not is_stock and (not GPU or name.endswith("-eager")):  # a graph's passes call no hooks
-            dtype = runner.model.dtype_on(runner.model.progress.device)
+            dtype = unwrapped(runner).dtype_on(runner.train_loop.device)
             for key, layout in LAYOUTS.items() if dtype == torch.float32 and not GPU else [*LAYOUTS.items()][1:]:
                 result[key] = median(bare_seconds(passes, dtype, layout) for _ in watch.periods) / PERIOD
         if name in ("stock", "cons"):  # one network each
@@ -137,7 +143,7 @@ def main() -> None:
     parser.add_argument("--batch", type=int, default=32 if GPU else 16, help="of each stream")
     parser.add_argument("--seconds", type=float, default=5, help="to time each case for, at least")
     parser.add_argument("--cache-gb", type=float, default=0, help="0: decode at every step, as for all of COCO")
-    parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, each also runs as NAME-eager")
+    parser.add_argument("--methods", nargs="+", default=METHODS, help="on a GPU, also as NAME-eager and NAME-nccl")
     parser.add_argument("--precisions", nargs="+", default=["auto", "float32"])
     parser.add_argument("--measure", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
@@ -146,7 +152,7 @@ def main() -> None:
         return
 
     cases = [("stock", "float32"), *([("stock", "amp")] if GPU else [])]
-    names = [method + kind for method in args.methods for kind in (("", "-eager") if GPU else ("",))]
+    names = [method + kind for method in args.methods for kind in (("", "-eager", "-nccl") if GPU else ("",))]
     cases += [(name, precision) for precision in args.precisions for name in names]
     report({case: in_new_process(*sys.argv[1:], "--measure", *case) for case in cases}, args)
 
@@ -155,7 +161,7 @@ def report(results: dict[tuple[str, str], dict[str, float]], args: argparse.Name
     stock = [found["step"] / found["units"] for (name, _), found in results.items() if name == "stock"]
     rows = []
     for (name, precision), found in results.items():
-        eager = results.get((f"{name}-eager", precision), found)
+        eager = results.get((f"{name.partition('-')[0]}-eager", precision), found)
         units = eager["units"]
         speedups = " / ".join(f"{unit * units / found['step']:.2f}x" for unit in stock)
         bare = " / ".join(f"{found['step'] / eager[key] - 1:+.0%}" for key in reversed(LAYOUTS) if key in eager)

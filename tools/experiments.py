@@ -25,8 +25,8 @@ EASY_MDSS = dict(
     unlabeled_weight=dict(weight=5, length=0.1),
 )
 """The paper's views and threshold, under which its claims are tried."""
-PAPER_STEPS = 6000
-"""Of the MDSs paper's 25,000."""
+ABLATION_STEPS = 6000
+PAPER_STEPS = 25_000
 TIMED_TABLES = ("recipe", "methods", "gap", "race")
 
 
@@ -114,6 +114,11 @@ def _staged() -> Iterator[Cell]:
     yield from (Cell(task, "default", None, None) for task in ("flic-frames", "mouse", "pranav"))
 
 
+def _on_a_gpu() -> Iterator[Cell]:
+    """`train` derives longer runs there."""
+    yield from (Cell(task, "default", None, None, variant="on a GPU") for task in HEADLINE_TASKS)
+
+
 def _gap() -> Iterator[Cell]:
     for seed in SEEDS:
         yield from (short("flic", "supervised", seed=seed), full_length("flic", "supervised", seed))
@@ -144,10 +149,14 @@ def _race() -> Iterator[Cell]:
 
 
 def _teachers() -> Iterator[Cell]:
-    yield from (Cell("flic", method, 1500) for method in ("supervised", "mdss"))
+    for seed in SEEDS:
+        yield from (Cell("flic", method, 1500, seed=seed) for method in ("supervised", "mdss"))
     for task in SHORT:
-        yield from (short(task, "supervised", seed=seed) for seed in SEEDS)
-        yield short(task, "mean_teacher")
+        for method in ("supervised", "mean_teacher"):
+            yield from (short(task, method, seed=seed) for seed in SEEDS)
+    for task in HEADLINE_TASKS:
+        for method in ("supervised", "mean_teacher"):
+            yield from (full_length(task, method, seed) for seed in SEEDS)
 
 
 def _harm() -> Iterator[Cell]:
@@ -175,17 +184,30 @@ def _claims() -> Iterator[Cell]:
         yield replace(cell("supervised", occluder), options={"labeled_occlusion": occluder})
 
 
+def _ablations() -> Iterator[Cell]:
+    """Each recipe with and without one part."""
+    parts: dict[str, dict[str, dict[str, Any]]] = dict(
+        supervised={},
+        cons={"SSCO": dict(occlusion=dict(type="SSCO"))},
+        mdss={
+            "no uncertainty filter": dict(pseudo_labels=dict(threshold=1e9)),
+            "no adversarial loss": dict(adversarial_weight=0),
+        },
+        sspcm={"no PCM": dict(correction=None)},
+    )
+    for seed in SEEDS:
+        for method, variants in parts.items():
+            for variant, settings in ({"": {}} | variants).items():
+                options = {f"model.{key}": value for key, value in settings.items()}
+                yield Cell("flic", method, ABLATION_STEPS, seed=seed, variant=variant, options=options)
+
+
 def _paper() -> Iterator[Cell]:
-    """The MDSs paper's comparison, at half its input size and width."""
-    smaller = {
-        "model.estimator.backbone.channels": 128,
-        "model.estimator.head.decoder": dict(sigma=1.5, blur_kernel_size=9),
-    }
+    """The MDSs paper's comparison, with its protocol configs."""
     for task in ("mouse", "pranav"):
         for method in ("supervised", "mean_teacher", "cons", "mdss"):
             config = f"{method}/{method.replace('cons', 'eha')}_hourglass_{task}.py"
-            options = smaller | ({"model.relabel_interval": 50} if method == "mdss" else {})  # the paper's epoch
-            yield Cell(task, method, PAPER_STEPS, variant="Hourglass", options=options, config=config)
+            yield Cell(task, method, PAPER_STEPS, (256, 256), variant="Hourglass", config=config)
 
 
 def _estimators() -> Iterator[Cell]:
@@ -211,13 +233,17 @@ def _estimators() -> Iterator[Cell]:
             {"optim_wrapper.optimizer.lr": 5e-4},
         ),
     ):
-        for method in ("supervised", "default") if name == "RTMPose-t" else ("default",):
-            yield Cell("mouse", method, steps, (side, side), variant=name, options=options, estimator=path)
+        cell = Cell("mouse", "default", steps, (side, side), variant=name, options=options, estimator=path)
+        if name == "RTMPose-t":
+            yield from (replace(cell, method=m, seed=seed) for m in ("supervised", "default") for seed in SEEDS)
+        else:
+            yield cell
 
 
 TABLES = {
     "recipe": list(_recipe()),
     "staged": list(_staged()),
+    "gpu": list(_on_a_gpu()),
     "methods": list(_methods()),
     "teachers": list(_teachers()),
     "gap": list(_gap()),
@@ -225,6 +251,7 @@ TABLES = {
     "race": list(_race()),
     "harm": list(_harm()),
     "claims": list(_claims()),
+    "ablations": list(_ablations()),
     "paper": list(_paper()),
     "estimators": list(_estimators()),
 }
