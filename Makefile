@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(or $(shell command -v python$(shell cat .python-version)),python3)
 BIN := .venv/bin
 
 .PHONY: demo test test-gpu lint

@@ -29,7 +29,7 @@ def test_it_starts_from_the_earlier_model_in_a_third_of_the_steps(project, run, 
     reordered = dict(labels=edited_copy(labels, tmp_path / "reversed.json", reverse), images=project / "images")
     still = {"optim_wrapper.optimizer.lr": 0.0}
     result = mmpose_semi.train(
-        **reordered, work_dir=tmp_path / "w", start_from=run, steps=1, cfg_options=still, unlabeled=project / "clip.mp4"
+        **reordered, work_dir=tmp_path / "w", start_from=run, steps=1, cfg_options=still, unlabeled=project / "images"
     )
     earlier, later = (torch.load(path)["state_dict"] for path in (run / "export/model.pth", result.model.checkpoint))
     assert all(torch.allclose(earlier[name], later[name]) for name in earlier if name.endswith("weight"))
