@@ -2,6 +2,7 @@ import logging
 import signal
 from collections.abc import Generator, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import cv2
@@ -92,7 +93,14 @@ class Feeder:
         return self.steps
 
     def from_step(self, start: int) -> Generator[Canvases, None, None]:
-        return self.read(map(self.sampler.batch, range(start, self.steps)), start)
+        while start < self.steps:
+            decodes = not self._cached.all()
+            with closing(self.read(map(self.sampler.batch, range(start, self.steps)), start)) as batches:
+                for canvases in batches:
+                    yield canvases
+                    start += 1
+                    if decodes and self._cached.all():  # idle workers would still send a message at every step
+                        break
 
     def read(self, batches: Iterable[np.ndarray], first_step: int) -> Generator[Canvases, None, None]:
         requests = ((step, wanted, self._missing(wanted)) for step, wanted in enumerate(batches, first_step))

@@ -1,10 +1,12 @@
 import itertools
 import json
+import multiprocessing
 import shutil
 
 import numpy as np
 import pytest
-from support import assert_identical, edited_copy, log_of, scalar, tiny_config, train
+import torch
+from support import assert_identical, build_runner, edited_copy, log_of, scalar, tiny_config, train
 
 from mmpose_semi.datasets import KeypointDataset, TwoStreamDataset, TwoStreamSampler, UnlabeledDataset
 from mmpose_semi.datasets.pipelines import TrainingPipeline
@@ -117,6 +119,17 @@ def test_cached_data_is_decoded_once(figures, tmp_path, monkeypatch):
     ]
     assert [run.train_loop.dataloader.kept for run in runs] == [5, 0] and len(reads) == (5 + 12) + 24
     assert_identical(*(run.model.state_dict() for run in runs))
+
+
+def test_the_workers_end_once_all_is_cached(figures, tmp_path):
+    def batches(**options):
+        runner = build_runner(tiny_config("cons", figures, tmp_path, steps=12, **options))
+        return [(one, multiprocessing.active_children()) for one in runner.train_loop.dataloader.from_step(1)]
+
+    wanted, found = batches(train_cfg__cache_gb=0), batches(train_dataloader__num_workers=2)
+    for (one, _), (other, _) in zip(wanted, found, strict=True):
+        assert torch.equal(one.index, other.index) and torch.equal(one.pixels, other.pixels)
+    assert len(found[0][1]) - len(found[-1][1]) == 2
 
 
 def test_cepdofs_rotated_boxes(real_data):
