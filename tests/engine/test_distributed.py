@@ -1,6 +1,7 @@
 """Real processes on loopback, over gloo. Neither 5 labelled nor 13 unlabelled instances divide between two ranks."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -25,6 +26,11 @@ from support import (
 WORKER = ROOT / "tests/engine/rank_worker.py"
 
 
+def torchrun(*arguments):
+    place = "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={free_port()}"
+    return start_python("-m", "torch.distributed.run", *place, *arguments)
+
+
 def test_two_ranks_end_equal_and_resume_bit_for_bit(figures, tmp_path):
     files = []
     for name in METHODS:
@@ -35,8 +41,7 @@ def test_two_ranks_end_equal_and_resume_bit_for_bit(figures, tmp_path):
         for part, extra in enumerate([dict(signals=dict(step_3=int(signal.SIGTERM))), dict(resume=True)]):
             files.append(tmp_path / f"{name}_{part}.py")
             tiny_config(name, figures, tmp_path / f"{name}_cut", **options, **extra).dump(files[-1])
-    launch = ["-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
-    finish(start_python(*launch, f"--master-port={free_port()}", WORKER, *files))
+    finish(torchrun(WORKER, *files))
 
     for name in METHODS:
         first, second = (torch.load(tmp_path / f"{name}_whole/rank_{rank}.pt") for rank in range(2))
@@ -92,13 +97,6 @@ def test_a_dead_rank_ends_the_other_even_without_a_launcher_to_watch(figures, tm
 
 
 def test_torchrun_trains_every_stage_and_shares_the_labelling(project, tmp_path):
-    launch = [
-        "-m",
-        "torch.distributed.run",
-        "--nproc-per-node=2",
-        "--master-addr=127.0.0.1",
-        f"--master-port={free_port()}",
-    ]
     arguments = ["--labels", project / "annotations/val.json", "--unlabeled", project / "clip.mp4", "--steps", 6]
     arguments += [
         "--base",
@@ -109,8 +107,16 @@ def test_torchrun_trains_every_stage_and_shares_the_labelling(project, tmp_path)
         tmp_path / "run",
         "--compare",
     ]
-    output = finish(start_python(*launch, ROOT / "tests/engine/small_teacher_command.py", "train", *arguments))
+    output = finish(torchrun(ROOT / "tests/engine/small_teacher_command.py", "train", *arguments))
     assert output.count("Report:") == output.count("Keypoints ") == 1
     for stage in ("teacher", ".", "control"):
         assert "GPU number: 2" in next((tmp_path / "run" / stage).glob("2*/*.log")).read_text()
     assert np.load(tmp_path / "run/teacher/pseudo_labels.npy")[..., :2].any((1, 2)).sum() == 11
+
+
+def test_ranks_share_a_folder_of_videos(project, run, tmp_path):
+    videos = [shutil.copy(project / "clip.mp4", tmp_path / f"{name}.mp4") for name in "abcd"]
+    output = finish(torchrun("-m", "mmpose_semi", "predict", run, *videos, "--out", tmp_path / "out"))
+    assert output.count("another process is at it") + output.count("is finished") == len(videos)
+    tables = [(tmp_path / f"out/{name}.csv").read_text() for name in "abcd"]
+    assert len(set(tables)) == 1

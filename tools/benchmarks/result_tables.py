@@ -134,7 +134,7 @@ def plot(path: Path) -> None:
             style = dict(color="grey", linestyle="--", marker={"flic-400": "^", "flic-all": "v"}.get(task, "o"))
         axes.plot(*zip(*points, strict=True), **{"marker": "o", "markersize": 4, "label": label, **style})
     runs = [row for row in rows_of("staged") if row.cell.task == "flic" and row.results and not row.cell.junk]
-    minutes = [mean(result["core_minutes"] / 2 for result in row.results) for row in runs]
+    minutes = [float(row.logged("core_minutes", "f")) / 2 for row in runs]
     for split, label, marker in (("test", "default", "s"), ("teacher", "default, --accurate", "*")):
         errors = [mean(row.scores(split) or row.scores()) for row in runs]
         axes.plot(minutes, errors, color="crimson", marker=marker, linestyle="", label=label)
