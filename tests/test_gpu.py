@@ -95,7 +95,7 @@ def test_a_graph_trains_as_eager_steps_do(name, accumulate, figures, tmp_path):
 def test_a_failed_capture_goes_on_without_a_graph(figures, tmp_path):
     def fail_in_a_capture(*_):
         if torch.cuda.is_current_stream_capturing():
-            raise RuntimeError("not in a graph")
+            torch.cuda.synchronize()  # which spoils the capture itself
 
     runner = build_runner(tiny_config("cons", figures, tmp_path, steps=6))
     runner.model.nets.student.head.register_forward_hook(fail_in_a_capture)

@@ -2,7 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
 from typing import Any
 from unittest import mock
 
@@ -48,8 +49,32 @@ class _CpuDataParallel(MMDistributedDataParallel):
         super().__init__(revert_sync_batchnorm(module), **options)
 
 
+@cache
+def capture_stream(device: int) -> torch.cuda.Stream:
+    """A CUDA graph cannot be captured on the default stream."""
+    return torch.cuda.Stream(device)
+
+
+@contextmanager
+def on_capture_stream() -> Iterator[None]:
+    torch.cuda.synchronize()
+    with torch.cuda.stream(capture_stream(torch.cuda.current_device())):
+        yield
+    torch.cuda.synchronize()
+
+
+class _CapturableDataParallel(MMDistributedDataParallel):
+    """Gradients are added on the stream on which DDP was built, and a capture fails if that is the default one."""
+
+    def __init__(self, module: torch.nn.Module, **options: Any) -> None:
+        with on_capture_stream() if hasattr(module, "backward_step") else nullcontext():
+            super().__init__(module, **options)
+
+
 _stock_init_dist = runner_module.init_dist
 device_module.DEVICE = resolve_device(os.environ.get("MMPOSE_SEMI_DEVICE") or "auto").type
 if device_module.DEVICE == "cpu":
     runner_module.init_dist = _init_gloo
     runner_module.MMDistributedDataParallel = _CpuDataParallel
+elif device_module.DEVICE == "cuda":
+    runner_module.MMDistributedDataParallel = _CapturableDataParallel

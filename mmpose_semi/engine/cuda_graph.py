@@ -6,6 +6,7 @@ import torch
 from mmengine.logging import print_log
 from torch import Tensor
 
+from ..compat.devices import capture_stream
 from ..errors import one_line
 
 Result = TypeVar("Result")
@@ -24,7 +25,7 @@ class GraphedStep(Generic[Result]):
     """
 
     def __init__(self, step: Callable[..., Result]) -> None:
-        self._step, self._stream = step, torch.cuda.Stream()
+        self._step, self._stream = step, capture_stream(torch.cuda.current_device())
         self._begin(None)
 
     def _begin(self, phase: Any) -> None:
@@ -79,4 +80,7 @@ class GraphedStep(Generic[Result]):
             self.graph = graph
         except RuntimeError as error:  # a capture only records, so nothing has changed
             torch.cuda.set_stream(stream)
+            # The random generator refuses to draw until a capture has ended well.
+            with torch.cuda.graph(torch.cuda.CUDAGraph(), stream=self._stream, capture_error_mode="thread_local"):
+                torch.zeros_like(inputs[0])
             print_log(f"training without a CUDA graph: its capture failed ({one_line(error)})", "current")

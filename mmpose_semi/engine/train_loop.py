@@ -1,7 +1,7 @@
 import os
 import signal
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import numpy as np
 import torch
@@ -11,6 +11,7 @@ from mmengine.runner import BaseLoop, Runner
 from mmpose.registry import LOOPS
 from torch import Tensor
 
+from ..compat.devices import on_capture_stream
 from ..datasets.pipelines import Spec
 from ..datasets.skeleton_checks import check_same_skeleton, skeleton_of
 from ..errors import UserError
@@ -114,6 +115,11 @@ class SemiTrainLoop(BaseLoop):
             logger.info("the pipelines or data sets have parts without a batched twin, so they run an image at a time")
 
     def run(self) -> torch.nn.Module:
+        # DDP reads the gradients on that stream, and would not wait for a graph that is replayed on another.
+        with on_capture_stream() if self.runner.distributed and self.device.type == "cuda" else nullcontext():
+            return self._run()
+
+    def _run(self) -> torch.nn.Module:
         runner, self.stop = self.runner, StopRequest()
         stop = self.stop
         self._prepare()
