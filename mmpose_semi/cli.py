@@ -1,6 +1,7 @@
 """The `mmpose-semi` command. Each of its commands is the Python function of the same name, imported when called."""
 
 import argparse
+import atexit
 import gc
 import io
 import json
@@ -76,6 +77,7 @@ def _imported(command: str) -> Callable[..., Any]:
     finally:
         gc.freeze()
         gc.enable()
+        atexit.register(gc.unfreeze)  # or Triton, which torch imports, reports its objects as leaked
 
 
 def _run(command: str, **options: Any) -> None:
