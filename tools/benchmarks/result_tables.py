@@ -91,19 +91,20 @@ def _staged_figures(row: Row) -> tuple[str, str]:
     return row.figure(), row.figure("teacher") if row.scores("teacher") or not row.results else "the same"
 
 
-def staged() -> str:
-    header = "Task", "Export (px)", "`--accurate` (px)", "The teacher on the labels alone (px)", "Core-minutes", "Seeds"
+def staged(name: str) -> str:
+    timed = name == "staged"
+    header = "Task", "Export (px)", "`--accurate` (px)", "The teacher on the labels alone (px)"
     body = [
         (
             f"{row.cell.task} {row.cell.variant}".strip(),
             *_staged_figures(row),
             row.figure("teacher_on_labels") if row.scores("teacher_on_labels") else "",
-            row.logged("core_minutes", ".0f"),
+            *[row.logged("core_minutes", ".0f")] * timed,
             len(row.results),
         )
-        for row in rows_of("staged")
+        for row in rows_of(name)
     ]
-    return markdown_table(header, body)
+    return markdown_table((*header, *["Core-minutes"] * timed, "Seeds"), body)
 
 
 def headline() -> str:
@@ -147,7 +148,8 @@ def plot(path: Path) -> None:
 
 
 def write_docs() -> None:
-    blocks = {name: table(name) for name in TABLES} | dict(weights=weights(), headline=headline(), staged=staged())
+    blocks = {name: staged(name) if name in ("staged", "gpu") else table(name) for name in TABLES}
+    blocks |= dict(weights=weights(), headline=headline())
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         text = page.read_text()
         filled = re.sub(
