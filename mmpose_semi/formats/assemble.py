@@ -159,10 +159,10 @@ def _outside(drafts: Sequence[Draft], labels: Labels, keypoints: np.ndarray) -> 
     owners = np.repeat(np.arange(len(drafts)), [len(image.instances) for image in labels.images])
     sizes, xy = np.array([image.size for image in labels.images])[owners, None], keypoints[..., :2]
     outside = np.maximum(-xy, xy - sizes).max(2) > 1
-    for row in np.flatnonzero(outside.any(1)).tolist():
+    for row in np.flatnonzero(outside.any(1)):
         image, names = labels.images[owners[row]], _named(labels.skeleton, outside[row])
         message = f"outside {image.path.name} ({image.width}x{image.height}): {names}. Check the coordinates."
-        yield drafts[owners[row]].problem(message)
+        yield drafts[int(owners[row])].problem(message)
 
 
 def _nothing_usable(
