@@ -225,19 +225,19 @@ def _estimators() -> Iterator[Cell]:
     for name, path, steps, side, options in (
         ("HRNet-W32", heatmap.format("hrnet-w32_udp-8xb64-210e_coco-256x192"), 500, 64, small),
         ("2-stack Hourglass", heatmap.format("hourglass52_8xb32-210e_coco-256x256"), 500, 64, small | two_stacks),
-        (
-            "RTMPose-t",
-            "rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py",
-            2500,
-            96,
-            {"optim_wrapper.optimizer.lr": 5e-4},
-        ),
     ):
-        cell = Cell("mouse", "default", steps, (side, side), variant=name, options=options, estimator=path)
-        if name == "RTMPose-t":
-            yield from (replace(cell, method=m, seed=seed) for m in ("supervised", "default") for seed in SEEDS)
-        else:
-            yield cell
+        yield Cell("mouse", "default", steps, (side, side), variant=name, options=options, estimator=path)
+    rtmpose, rate = "rtmpose/coco/rtmpose-t_8xb256-420e_coco-256x192.py", {"optim_wrapper.optimizer.lr": 5e-4}
+    imagenet = dict(type="Pretrained", checkpoint="hf://timm/resnet18.a1_in1k")
+    pretrained = {
+        "optim_wrapper.optimizer.lr": 1e-3,
+        "model.estimator.backbone": dict(_delete_=True, type="ResNet", depth=18, init_cfg=imagenet),
+        "model.estimator.head.in_channels": 512,
+    }
+    for method in ("supervised", "default"):
+        for seed in SEEDS:
+            yield Cell("mouse", method, 2500, (96, 96), seed, "RTMPose-t", rate, estimator=rtmpose)
+        yield Cell("flic", method, 3000, variant="RTMPose on ResNet-18", options=pretrained, estimator=rtmpose)
 
 
 TABLES = {
