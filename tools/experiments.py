@@ -61,6 +61,7 @@ class Cell:
         junk: Half of the pool is images of another task, or of nothing (``'blank'``).
         estimator: A config of mmpose's own, below ``body_2d_keypoint``, whose untrained model is used.
         config: A bundled config to run as ``tools/train.py`` would, in the place of ``train``.
+        longer_on_gpu: As ``train`` is. Other cells have a CPU's lengths on any device.
     """
 
     task: str
@@ -76,6 +77,7 @@ class Cell:
     config: str | None = None
     minutes: float | None = None
     start_from: "Cell | None" = None
+    longer_on_gpu: bool = False
 
     @property
     def name(self) -> str:
@@ -107,16 +109,22 @@ def _recipe() -> Iterator[Cell]:
         yield from (full_length(task, method, seed) for task in HEADLINE_TASKS for method in ("supervised", "default"))
 
 
+def whole_run(task: str, seed: int = 0, **settings: Any) -> Cell:
+    """With no option but the data."""
+    return Cell(task, "default", None, None, seed, **settings)
+
+
 def _staged() -> Iterator[Cell]:
-    yield from (Cell("flic", "default", None, None, seed) for seed in SEEDS)
-    yield Cell("flic", "default", None, None, variant="--minutes 2", minutes=2)
-    yield Cell("flic", "default", None, None, variant="half mice, --minutes 14", minutes=14, junk="mouse")
-    yield from (Cell(task, "default", None, None) for task in ("flic-frames", "mouse", "pranav"))
+    yield from (whole_run("flic", seed) for seed in SEEDS)
+    yield whole_run("flic", variant="--minutes 2", minutes=2)
+    yield whole_run("flic", variant="half mice", junk="mouse")
+    yield whole_run("flic-400")
+    yield whole_run("flic-400", variant="from 100 labels", start_from=whole_run("flic"))
+    yield from (whole_run(task, seed) for seed in SEEDS for task in ("flic-frames", "mouse", "pranav"))
 
 
 def _on_a_gpu() -> Iterator[Cell]:
-    """`train` derives longer runs there."""
-    yield from (Cell(task, "default", None, None, variant="on a GPU") for task in HEADLINE_TASKS)
+    yield from (whole_run(task, variant="on a GPU", longer_on_gpu=True) for task in HEADLINE_TASKS)
 
 
 def _gap() -> Iterator[Cell]:

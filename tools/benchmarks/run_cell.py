@@ -3,11 +3,14 @@
 import inspect
 import json
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import mmpose_semi  # isort: skip  (it must come before mmpose)
 import numpy as np
+import torch
 from experiments import TASKS, Cell
 from mmengine import Config
 from mmengine.runner import Runner
@@ -37,13 +40,15 @@ def run_cell(cell: Cell, cells_dir: Path) -> dict[str, Any]:
         return _run_stock(cell, cells_dir)
     if cell.config:
         return _run_config(cell, configs_folder() / cell.config, cells_dir / cell.name / "run")
-    if cell.start_from:
-        mmpose_semi.train(**train_arguments(cell.start_from, cells_dir))
-    arguments = train_arguments(cell, cells_dir)
-    is_new, began, spent = not arguments["work_dir"].exists(), time.perf_counter(), time.process_time()
-    mmpose_semi.train(**arguments)
+    with nullcontext() if cell.longer_on_gpu else patch("mmpose_semi.runs.lengths.GPU_FACTOR", 1):
+        if cell.start_from:
+            mmpose_semi.train(**train_arguments(cell.start_from, cells_dir))
+        arguments = train_arguments(cell, cells_dir)
+        is_timed = not arguments["work_dir"].exists() and not torch.cuda.is_available()
+        began, spent = time.perf_counter(), time.process_time()
+        mmpose_semi.train(**arguments)
     times = dict(minutes=(time.perf_counter() - began) / 60, core_minutes=(time.process_time() - spent) / 60)
-    return result_of(cell, arguments["work_dir"]) | (times if is_new else {})
+    return result_of(cell, arguments["work_dir"]) | (times if is_timed else {})
 
 
 def _last_logged(run: Path) -> dict[str, Any]:
