@@ -1,84 +1,19 @@
-"""Preempts a job of tools/slurm_train.sh under a Slurm of its own on loopback, and compares it with a whole job.
-
-Not part of CI. It needs root, and Debian's slurmctld, slurmd, slurm-client and munge.
-"""
+"""Preempts a job of tools/slurm_train.sh under a real Slurm, and compares it with a whole job. Not part of CI."""
 
 import os
 import re
-import socket
-import subprocess
 import sys
 import tempfile
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 os.environ.update(CUDA_VISIBLE_DEVICES="", OMP_NUM_THREADS="1")
 
 import mmpose_semi  # noqa: F401, I001
 from mmpose_semi.datasets.figures import write_figures
+from own_slurm import output_of, slurm, wait_for
 from support import LIVELY, ROOT, assert_identical, checkpoint_tensors, dumped, free_port, tiny_config
 
 STEPS = 200
-SETTINGS = """
-ClusterName=test
-SlurmctldHost={host}(127.0.0.1)
-SlurmctldPort={ports[0]}
-SlurmdPort={ports[1]}
-CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
-SlurmUser=root
-AuthInfo=socket={home}/munge.socket,cred_expire=10
-StateSaveLocation={home}/state
-SlurmdSpoolDir={home}/spool
-SlurmctldPidFile={home}/slurmctld.pid
-SlurmdPidFile={home}/slurmd.pid
-SlurmctldLogFile={home}/slurmctld.log
-SlurmdLogFile={home}/slurmd.log
-ProctrackType=proctrack/linuxproc
-TaskPlugin=task/none
-SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
-SchedulerParameters=sched_interval=1,bf_interval=1
-SlurmdParameters=config_overrides
-PreemptType=preempt/partition_prio
-PreemptMode=REQUEUE
-NodeName=localhost NodeHostname={host} NodeAddr=127.0.0.1 CPUs=2
-PartitionName=low Nodes=localhost PriorityTier=1
-PartitionName=high Nodes=localhost PriorityTier=2 PreemptMode=OFF
-"""
-
-
-def output_of(*command, **environment):
-    return subprocess.check_output(list(map(str, command)), env={**os.environ, **environment}, text=True)
-
-
-def wait_for(what, has_happened, seconds=400):
-    for _ in range(10 * seconds):
-        if has_happened():
-            return
-        time.sleep(0.1)
-    raise TimeoutError(what)
-
-
-@contextmanager
-def slurm(home):
-    host, ports = socket.gethostname().partition(".")[0], [free_port(), free_port()]
-    (home / "slurm.conf").write_text(SETTINGS.format(home=home, host=host, ports=ports))
-    os.environ["SLURM_CONF"] = str(home / "slurm.conf")
-    output_of("mungekey", f"--keyfile={home}/munge.key")
-    files = [f"--{name}-file={home}/munge.{name}" for name in ("key", "pid", "seed")]
-    daemons = [["munged", "-F", "--force", f"--socket={home}/munge.socket", *files], ["slurmctld", "-D"]]
-    running = []
-    try:
-        for command in [*daemons, ["slurmd", "-D", "-N", "localhost"]]:
-            running.append(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-            time.sleep(1)
-        wait_for("an idle node", lambda: "idle" in output_of("sinfo"), 30)
-        yield
-    finally:
-        for daemon in reversed(running):
-            daemon.terminate()
-            daemon.wait()
 
 
 def submit(figures, folder):
