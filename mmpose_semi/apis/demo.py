@@ -15,7 +15,7 @@ from .load import load
 from .options import DemoOptions
 from .train import train
 
-COUNTS = dict(labeled=8, unlabeled=1000, val=100)
+COUNTS = dict(labeled=8, unlabeled=1000, val=400)
 SHOWN = 6
 
 
