@@ -218,6 +218,18 @@ def _paper() -> Iterator[Cell]:
             yield Cell(task, method, PAPER_STEPS, (256, 256), variant="Hourglass", config=config)
 
 
+def _paper_on_a_cpu() -> Iterator[Cell]:
+    """Half the input's side, a quarter of the width, and an eighth of the steps at four times the rate."""
+    smaller = {
+        "model.estimator.backbone.channels": 64,
+        "model.estimator.head.decoder": dict(sigma=1.5, blur_kernel_size=9),
+        "optim_wrapper.optimizer.lr": 1e-3,
+    }
+    for cell in _paper():
+        options = smaller | ({"model.relabel_interval": 50} if cell.method == "mdss" else {})  # the paper's epoch
+        yield replace(cell, steps=3000, input_size=(128, 128), variant="small Hourglass", options=options)
+
+
 def _estimators() -> Iterator[Cell]:
     yield from (
         short("mouse", method, variant="mmpose's augmentation", options={"stock_augment": True})
@@ -261,5 +273,6 @@ TABLES = {
     "claims": list(_claims()),
     "ablations": list(_ablations()),
     "paper": list(_paper()),
+    "paper_on_a_cpu": list(_paper_on_a_cpu()),
     "estimators": list(_estimators()),
 }
