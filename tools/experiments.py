@@ -216,6 +216,9 @@ def _paper() -> Iterator[Cell]:
         for method in ("supervised", "mean_teacher", "cons", "mdss"):
             config = f"{method}/{method.replace('cons', 'eha')}_hourglass_{task}.py"
             yield Cell(task, method, PAPER_STEPS, (256, 256), variant="Hourglass", config=config)
+        ours = {"model.min_confidence": 0.5, "model.unlabeled_weight": dict(weight=5.0, length=0.5)}
+        config, variant = f"mean_teacher/mean_teacher_hourglass_{task}.py", "Hourglass, our recipe"
+        yield Cell(task, "mean_teacher", PAPER_STEPS, (256, 256), variant=variant, options=ours, config=config)
 
 
 def _paper_on_a_cpu() -> Iterator[Cell]:
@@ -227,7 +230,9 @@ def _paper_on_a_cpu() -> Iterator[Cell]:
     }
     for cell in _paper():
         options = smaller | ({"model.relabel_interval": 50} if cell.method == "mdss" else {})  # the paper's epoch
-        yield replace(cell, steps=3000, input_size=(128, 128), variant="small Hourglass", options=options)
+        yield replace(
+            cell, steps=3000, input_size=(128, 128), variant=f"small {cell.variant}", options=cell.options | options
+        )
 
 
 def _estimators() -> Iterator[Cell]:
