@@ -27,6 +27,11 @@ EASY_MDSS = dict(
 """The paper's views and threshold, under which its claims are tried."""
 ABLATION_STEPS = 6000
 PAPER_STEPS = 25_000
+PUBLISHED = dict(
+    mouse=dict(supervised=(5.29, 0.583), mean_teacher=(4.75, 0.627), cons=(5.18, 0.482), mdss=(4.10, 0.687)),
+    pranav=dict(supervised=(9.39, 0.485), mean_teacher=(6.54, 0.554), cons=(7.18, 0.502), mdss=(5.66, 0.660)),
+)
+"""The MDSs paper's error and PCK@0.2."""
 TIMED_TABLES = ("recipe", "methods", "gap", "race")
 
 

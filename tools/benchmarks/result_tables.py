@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from experiments import HEADLINE_TASKS, RIVALS, TABLES, TASKS, TIMED_TABLES, WEIGHT_FACTORS, Cell
+from experiments import HEADLINE_TASKS, PUBLISHED, RIVALS, TABLES, TASKS, TIMED_TABLES, WEIGHT_FACTORS, Cell
 
 from .results import MINUTES, ROOT, stored
 
@@ -76,6 +76,16 @@ def table(name: str) -> str:
         for row in rows
     ]
     return markdown_table((*header, *["Minutes"] * timed), body)
+
+
+def beside_the_paper(name: str) -> str:
+    body = []
+    for row in rows_of(name):
+        task, method, ours = row.cell.task, row.cell.method, row.cell.variant.partition(", ")[2]
+        published = "" if ours else "{:.2f} / {:.3f}".format(*PUBLISHED[task][method])
+        title = "EHA" if method == "cons" else f"`{method}` {ours}".strip()
+        body.append((task, title, published, row.figure(), row.figure(key="pck"), row.logged("accepted", ".0%")))
+    return markdown_table(("Task", "Method", "The paper (px / PCK@0.2)", "Error (px)", "PCK@0.2", "Accepted"), body)
 
 
 def weights() -> str:
@@ -148,7 +158,8 @@ def plot(path: Path) -> None:
 
 
 def write_docs() -> None:
-    blocks = {name: staged(name) if name in ("staged", "gpu") else table(name) for name in TABLES}
+    forms = dict(staged=staged, gpu=staged, paper=beside_the_paper, paper_on_a_cpu=beside_the_paper)
+    blocks = {name: forms.get(name, table)(name) for name in TABLES}
     blocks |= dict(weights=weights(), headline=headline())
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         text = page.read_text()
