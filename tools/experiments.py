@@ -235,9 +235,10 @@ def _paper_on_a_cpu() -> Iterator[Cell]:
     }
     for cell in _paper():
         options = smaller | ({"model.relabel_interval": 50} if cell.method == "mdss" else {})  # the paper's epoch
-        yield replace(
-            cell, steps=3000, input_size=(128, 128), variant=f"small {cell.variant}", options=cell.options | options
-        )
+        small = replace(cell, input_size=(128, 128), variant=f"small {cell.variant}", options=cell.options | options)
+        if cell.method == "supervised":  # whose steps hold twice the others' labelled images
+            yield replace(small, steps=1500, variant=f"{small.variant}, half the steps")
+        yield replace(small, steps=3000)
 
 
 def _estimators() -> Iterator[Cell]:
