@@ -48,4 +48,4 @@ class _Cosine(torch.autograd.Function):
 
 
 def _squared_length(tensors: Sequence[Tensor]) -> Tensor:
-    return torch.stack(torch._foreach_norm(tensors)).square().sum()
+    return torch.stack(torch._foreach_norm(list(tensors))).square().sum()
