@@ -1,4 +1,3 @@
-from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -24,13 +23,15 @@ class ParameterAdversarialLoss(nn.Module):
 
 
 class _Cosine(torch.autograd.Function):
-    """Works on lists of tensors, with the gradient in closed form: a few kernels, however many layers there are."""
+    """Works tensor by tensor with the gradient in closed form, so the two long vectors are never built."""
 
     @staticmethod
     def forward(ctx: Any, *tensors: Tensor) -> Tensor:
-        first, second = tensors[: len(tensors) // 2], tensors[len(tensors) // 2 :]
-        first_square, second_square, gap = map(_squared_length, (first, second, torch._foreach_sub(first, second)))
-        product = (first_square + second_square - gap) / 2  # torch has no dot product of lists
+        sums = []
+        for pair in zip(tensors[: len(tensors) // 2], tensors[len(tensors) // 2 :], strict=True):
+            a, b = (x.movedim(1, -1).flatten() if x.ndim == 4 else x.flatten() for x in pair)  # a view in channels-last
+            sums += [a.dot(b), a.dot(a), b.dot(b)]
+        product, first_square, second_square = torch.stack(sums).view(-1, 3).sum(0)
         ctx.save_for_backward(product, first_square, second_square, *tensors)
         return product / (first_square * second_square).sqrt()
 
@@ -38,14 +39,9 @@ class _Cosine(torch.autograd.Function):
     def backward(ctx: Any, *upstream: Tensor) -> tuple[Tensor, ...]:
         product, first_square, second_square, *tensors = ctx.saved_tensors
         first, second = tensors[: len(tensors) // 2], tensors[len(tensors) // 2 :]
+        scale = upstream[0] / (first_square * second_square).sqrt()
         gradients: list[Tensor] = []
         for own, other, square in ((first, second, first_square), (second, first, second_square)):
-            across = torch._foreach_mul(own, -product / square)
-            torch._foreach_add_(across, other)
-            gradients += across
-        torch._foreach_mul_(gradients, upstream[0] / (first_square * second_square).sqrt())
+            shrink = -scale * product / square
+            gradients += [(b * scale).addcmul_(a, shrink) for a, b in zip(own, other, strict=True)]
         return tuple(gradients)
-
-
-def _squared_length(tensors: Sequence[Tensor]) -> Tensor:
-    return torch.stack(torch._foreach_norm(list(tensors))).square().sum()

@@ -101,9 +101,8 @@ class Method(Networks):
         """Add this batch's gradients, times ``scale``. Returns the loss terms, and each figure's total and count."""
         self._figures = {}
         values: dict[str, Tensor] = {}
-        parameters = [parameter for name in self.students for parameter in self.nets[name].parameters()]
         for terms in self.losses(batch):
-            _add_gradients(torch.stack(list(terms.values())).sum(), scale, parameters)
+            torch.stack(list(terms.values())).sum().backward(scale)
             values.update({name: values.get(name, 0) + term.detach() for name, term in terms.items()})
         return values, self._figures
 
@@ -113,20 +112,6 @@ class Method(Networks):
         if mode == "loss":
             raise UserError(f"{type(self).__name__} trains only with train_cfg = dict(type='SemiTrainLoop', ...)")
         return self.nets[self.headline](*inputs, mode=mode, **options)
-
-
-def _add_gradients(loss: Tensor, scale: Tensor, parameters: list[Tensor]) -> None:
-    """As ``loss.backward(scale)``, which would launch a kernel for each parameter that has a gradient already."""
-    earlier = [(parameter, parameter.grad) for parameter in parameters if parameter.grad is not None]
-    for parameter, _ in earlier:
-        parameter.grad = None
-    try:
-        loss.backward(scale)
-        if pairs := [(total, parameter.grad) for parameter, total in earlier if parameter.grad is not None]:
-            torch._foreach_add_(*zip(*pairs, strict=True))
-    finally:  # a run goes on after a failed capture
-        for parameter, total in earlier:
-            parameter.grad = total
 
 
 class _Join(torch.autograd.Function):
