@@ -221,8 +221,8 @@ def _paper() -> Iterator[Cell]:
         for method in ("supervised", "mean_teacher", "cons", "mdss"):
             config = f"{method}/{method.replace('cons', 'eha')}_hourglass_{task}.py"
             yield Cell(task, method, PAPER_STEPS, (256, 256), variant="Hourglass", config=config)
-        ours = {"model.min_confidence": 0.5, "model.unlabeled_weight": dict(weight=5.0, length=0.5)}
-        config, variant = f"mean_teacher/mean_teacher_hourglass_{task}.py", "Hourglass, our recipe"
+        ours = {"model.type": "MeanTeacher"}
+        config, variant = f"_base_/protocols/mdss_{task}.py", "Hourglass, our recipe"
         yield Cell(task, "mean_teacher", PAPER_STEPS, (256, 256), variant=variant, options=ours, config=config)
 
 
@@ -239,6 +239,9 @@ def _paper_on_a_cpu() -> Iterator[Cell]:
         if cell.method == "supervised":  # whose steps hold twice the others' labelled images
             yield replace(small, steps=1500, variant=f"{small.variant}, half the steps")
         yield replace(small, steps=3000)
+        if "our recipe" in cell.variant:  # with the control's labelled images, as in every other table
+            options = small.options | {"train_dataloader.batch_size": 4}
+            yield replace(small, steps=3000, variant=f"{small.variant}, twice the batch", options=options)
 
 
 def _estimators() -> Iterator[Cell]:
