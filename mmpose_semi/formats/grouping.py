@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..data import Box, Instance, Problem
-from ..errors import UserError
+from ..errors import Fault, UserError
 from .assemble import Draft
 from .files import some_of
 
@@ -24,6 +24,10 @@ class Mark:
     visibility: int = 2
     box: Box | None = None
     group: Hashable = None
+
+    def __post_init__(self) -> None:
+        if not self.name and not self.box:
+            raise Fault("the point has no name")
 
 
 @dataclass

@@ -139,6 +139,14 @@ def test_labelme_groups_and_embedded_pictures(tmp_path):
     assert [(problem.file.name, problem.row) for problem in labels.problems] == [("a.json", "shape 5"), ("c.json", "")]
 
 
+def test_a_point_without_a_name_is_no_keypoint(tmp_path):
+    make_image(tmp_path / "a.png")
+    shapes = [labelme_shape(name, [[5, 9]], None) for name in ("nose", " ")]
+    labels = read_labels(save(tmp_path / "a.json", dict(shapes=shapes, imagePath="a.png")))
+    assert labels.skeleton.names == ("nose",)
+    assert [(problem.row, "no name" in problem.message) for problem in labels.problems] == [("shape 2", True)]
+
+
 def test_cvat_points_hidden_points_and_tracks(tmp_path):
     for name in ("a.png", "frame_000003.PNG", "frame_000004.PNG"):
         make_image(tmp_path / "images" / name)
