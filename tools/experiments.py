@@ -238,10 +238,10 @@ def _paper_on_a_cpu() -> Iterator[Cell]:
         small = replace(cell, input_size=(128, 128), variant=f"small {cell.variant}", options=cell.options | options)
         if cell.method == "supervised":  # whose steps hold twice the others' labelled images
             yield replace(small, steps=1500, variant=f"{small.variant}, half the steps")
-        yield replace(small, steps=3000)
+        yield from (replace(small, steps=3000, seed=seed) for seed in SEEDS)
         if "our recipe" in cell.variant:  # with the control's labelled images, as in every other table
-            options = small.options | {"train_dataloader.batch_size": 4}
-            yield replace(small, steps=3000, variant=f"{small.variant}, twice the batch", options=options)
+            options, variant = small.options | {"train_dataloader.batch_size": 4}, f"{small.variant}, twice the batch"
+            yield from (replace(small, steps=3000, seed=seed, variant=variant, options=options) for seed in SEEDS)
 
 
 def _estimators() -> Iterator[Cell]:

@@ -84,8 +84,10 @@ def beside_the_paper(name: str) -> str:
         task, method, change = row.cell.task, row.cell.method, row.cell.variant.partition(", ")[2]
         published = "" if change else "{:.2f} / {:.3f}".format(*PUBLISHED[task][method])
         title = "EHA" if method == "cons" else f"`{method}` {change}".strip()
-        body.append((task, title, published, row.figure(), row.figure(key="pck"), row.logged("accepted", ".0%")))
-    return markdown_table(("Task", "Method", "The paper (px / PCK@0.2)", "Error (px)", "PCK@0.2", "Accepted"), body)
+        figures = row.figure(), row.figure(key="pck"), row.logged("accepted", ".0%")
+        body.append((task, title, published, *figures, len(row.results)))
+    header = "Task", "Method", "The paper (px / PCK@0.2)", "Error (px)", "PCK@0.2", "Accepted", "Seeds"
+    return markdown_table(header, body)
 
 
 def weights() -> str:
