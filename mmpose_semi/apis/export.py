@@ -26,8 +26,8 @@ def _config_and_checkpoint(options: ExportOptions) -> tuple[PathLike, PathLike]:
         return options.config, options.checkpoint
     place = Path(options.checkpoint).parent if options.checkpoint else Path(options.config)
     run, stage = WorkFolder.around(place), StageFolder(place)
-    if run and options.accurate and run.record().teacher_is_best:
-        stage = run.teacher
+    if run and options.accurate and run.best is not run:
+        stage = run.best
     elif options.checkpoint:
         return options.config, options.checkpoint
     if not (run and (checkpoints := stage.checkpoints())):

@@ -73,7 +73,7 @@ def _by_model(folder: WorkFolder, options: SuggestOptions) -> Path:
     if 0 < len(chosen) < options.count:
         say(f"Only {len(chosen)} frames are left to suggest.")
 
-    if record.teacher_is_best:  # fewer points to correct
+    if record.best != "export":  # fewer points to correct
         model = load_for_command(folder.path, ModelOptions(device=options.device, accurate=True))
     in_order = sorted(chosen, key=lambda frame: str(frame.video))
     pictures = reread(in_order, record.bits) if options.unlabeled else decoded(chosen, "Writing")

@@ -66,7 +66,9 @@ def train(options: TrainOptions) -> TrainResult:
 def _finish(folder: WorkFolder, device: str) -> TrainResult:
     assessment = assess(folder, device)
     tunings = {name: model.tuning for name, model in assessment.models.items()}
-    replace(folder.record(), teacher_is_best=assessment.teacher_is_best, tunings=tunings).write(folder.record_file)
+    replace(folder.record(), best=assessment.best, tunings=tunings).write(folder.record_file)
+    if folder.best is not folder.first_teacher:  # `export --accurate` would need them
+        folder.first_teacher.delete_checkpoints()
     refresh_descriptions(folder)
     write_report(folder, assessment)
     suspects = len(assessment.suspects)

@@ -39,6 +39,10 @@ class Comparison:
         return cls(float(error / count), float(control_error / count), interval, len(sums))
 
     @property
+    def is_clearly_worse(self) -> bool:
+        return self.interval[1] < 0
+
+    @property
     def verdict(self) -> str:
         low, high = self.interval
         if self.images < FEWEST_TO_COMPARE:

@@ -41,6 +41,7 @@ class Assessment:
     """``pool`` is a sample of the unlabelled frames, with predictions and their uncertainty.
 
     ``models`` has the ``export``, and the ``teacher`` and the ``control`` where the run has them.
+    It has the ``first_teacher``, which learnt from the labels alone, only if the pool made the teacher clearly worse.
     """
 
     skeleton: Skeleton
@@ -63,14 +64,14 @@ class Assessment:
         return None
 
     @property
-    def teacher_is_best(self) -> bool:
-        """Without validation images it is taken to be."""
-        teacher = self.models.get("teacher")
-        return teacher is not None and (teacher.error or 0) <= (self.error or math.inf)
+    def best(self) -> str:
+        """The model that ``--accurate`` takes. Without validation images, a teacher is taken to be the best."""
+        name = "first_teacher" if "first_teacher" in self.models else "teacher"
+        return name if name in self.models and (self.models[name].error or 0) <= (self.error or math.inf) else "export"
 
     @property
     def accurate_error(self) -> float | None:
-        return self.models["teacher"].error if self.teacher_is_best else self.error
+        return self.models[self.best].error
 
     @property
     def error(self) -> float | None:
@@ -88,6 +89,12 @@ def assess(folder: WorkFolder, device: str = "auto") -> Assessment:
     for stage in (folder.teacher, folder.control):
         if stage.model.checkpoint.exists():
             models[stage.path.name] = _rate(open_model(stage.path, device=device), val, labels, pool)
+    teacher = models.get("teacher")
+    if val and teacher and teacher.validation and teacher.error is not None and folder.first_teacher.checkpoints():
+        first = open_model(folder.first_teacher.path, device=device)
+        # The lower error alone would be chance on a few images, and the pool nearly always helps.
+        if Comparison.of(teacher.validation.pictures, matched_pictures(first, val, "Validating")).is_clearly_worse:
+            models["first_teacher"] = _rate(first, val, labels, pool)
     validation = models["export"].validation
     sample = replace(labels, images=[labels.images[pick] for pick in evenly(len(labels.images), LABELS_CHECKED)])
     checked = [*matched_pictures(model, sample, "Checking the labels"), *(validation.pictures if validation else ())]

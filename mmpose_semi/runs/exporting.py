@@ -56,7 +56,7 @@ def write_export(config: PathLike, checkpoint: PathLike, files: ExportedModel, o
 
 def refresh_descriptions(run: WorkFolder) -> None:
     """Hands the run's exports what it has learnt since they were written."""
-    for stage in (run.teacher, run, run.control):
+    for stage in (run.first_teacher, run.teacher, run, run.control):
         if not stage.model.checkpoint.exists():
             continue
         saved, description = read_checkpoint(stage.model.checkpoint), run.description(stage.path).stored()

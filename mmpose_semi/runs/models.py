@@ -18,8 +18,8 @@ def open_model(
 ) -> Model:
     folder, run = WorkFolder(path), WorkFolder.around(path)
     files = folder.model if folder.holds_run or folder.model.checkpoint.exists() else ExportedModel.inside(path)
-    if accurate and run and files.folder.resolve() == run.model.folder and run.record().teacher_is_best:
-        files = run.teacher.model
+    if accurate and run and files.folder.resolve() == run.model.folder and run.best is not run:
+        files = run.best.model
     if not files.checkpoint.exists():
         if run:
             raise UserError(f"{path}: the run has not finished. Run 'mmpose-semi train' again with --resume.")

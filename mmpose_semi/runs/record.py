@@ -12,7 +12,7 @@ from ..formats.files import expecting, read_json, write_text
 from ..inference.detector import DetectorFiles
 from .teaching import Teaching
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,10 @@ class RunRecord:
         scorer: DeepLabCut's name for whoever labelled.
         teaching: The stages that the run has if it takes a teacher.
         taught: Whether it does, once that is decided.
+        best: The name of the stage whose model ``--accurate`` takes.
         schema: With ``regions``, as in the labels.
         bits: The data's depth, if over 8.
-        tunings: The ``Tuning`` of the export, the teacher and the control.
+        tunings: The ``Tuning`` of each model that was assessed.
     """
 
     identity: dict[str, Any]
@@ -38,7 +39,7 @@ class RunRecord:
     scorer: str | None
     teaching: Teaching | None = None
     taught: bool | None = None
-    teacher_is_best: bool = False
+    best: str = "export"
     schema: dict[str, Any] = field(default_factory=dict)
     regions: Sequence[Region] = ()
     bits: int = 0
@@ -53,6 +54,8 @@ class RunRecord:
                 raise UserError(f"{path}: written by a newer mmpose_semi. Upgrade it.")
             if version == 1:
                 fields = _from_format_1(fields)
+            if fields.pop("teacher_is_best", False):  # format 2
+                fields["best"] = "teacher"
             fields["regions"] = list(map(Region.restored, fields.get("regions", ())))
             detector, teaching = fields.pop("detector"), fields.pop("teaching", None)
             return cls(

@@ -34,8 +34,7 @@ def stages_of(folder: WorkFolder, options: TrainOptions) -> Iterator[Stage]:
 
 
 def _after_the_student(folder: WorkFolder, options: TrainOptions) -> None:
-    for checkpoint in (*folder.scout.checkpoints().values(), *folder.first_teacher.checkpoints().values()):
-        checkpoint.unlink()
+    folder.scout.delete_checkpoints()
     locator = folder.description().locator
     if locator and not locator.knows_pool and folder.file_of("unlabeled").exists():
         folder.write_locator(locator_from_pool(folder, open_model(folder.path, device=options.device), options))

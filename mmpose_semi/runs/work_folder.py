@@ -35,6 +35,10 @@ class StageFolder:
         """By step. mmengine's ``last_checkpoint`` file does not survive moving the folder."""
         return {int(found[1]): path for path in self.path.glob("iter_*") if (found := _CHECKPOINT.fullmatch(path.name))}
 
+    def delete_checkpoints(self) -> None:
+        for checkpoint in self.checkpoints().values():
+            checkpoint.unlink()
+
     @property
     def has_weights(self) -> bool:
         return bool(self.checkpoints()) or self.model.checkpoint.exists()
@@ -72,6 +76,12 @@ class WorkFolder(StageFolder):
     @property
     def stages(self) -> list[StageFolder]:
         return [self.scout, self.first_teacher, self.teacher, self, self.control]
+
+    @property
+    def best(self) -> StageFolder:
+        """The stage whose model ``--accurate`` takes."""
+        name = self.record().best
+        return next(stage for stage in self.stages if self.name_of(stage.path) == name)
 
     @property
     def has_training_to_lose(self) -> bool:

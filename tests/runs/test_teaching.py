@@ -1,18 +1,22 @@
 """The staged default. The teacher is a small, untrained model of timm, so nothing is downloaded."""
 
+import json
 import os
 import signal
 import time
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 import pytest
+import torch
 from mmengine import Config
-from support import SMALL_TEACHER, assert_identical, checkpoint_tensors, options, prepared, shrink_teacher
+from support import SMALL_TEACHER, assert_identical, checkpoint_tensors, options, prepared, read_json, shrink_teacher
 
 import mmpose_semi
 from mmpose_semi.engine import SemiTrainLoop
 from mmpose_semi.errors import UserError
-from mmpose_semi.runs import sequence, teaching
+from mmpose_semi.runs import assessment, sequence, teaching
 from mmpose_semi.runs.costs import Cost
 from mmpose_semi.runs.teaching import Teaching
 from mmpose_semi.runs.work_folder import WorkFolder
@@ -79,8 +83,41 @@ def test_the_export_stays_small_and_accurate_takes_the_teacher(settings, project
     assert errors[0] == errors[1] != errors[2] == errors[3]
     assert [mmpose_semi.load(tmp_path / name).description.close_ups for name in ("best", "small")] == [True, False]
 
+    assert not WorkFolder(run).first_teacher.checkpoints()
+    stored = read_json(run / "run.json")
+    del stored["best"]
+    (run / "run.json").write_text(json.dumps(stored | dict(format=2, teacher_is_best=True)))
+    assert mmpose_semi.load(run, accurate=True).files == WorkFolder(run).teacher.model
+
     later = prepared(tmp_path / "later", labels=settings["labels"], unlabeled=settings["unlabeled"], start_from=run)
     assert later.record().teaching.earlier == str(run / "teacher/export/model.pth")
+
+
+def test_accurate_leaves_a_teacher_that_the_pool_made_clearly_worse(settings, project, tmp_path, monkeypatch):
+    offsets = dict(run=[9], first_teacher=[2], teacher=[3])  # of each stage's predictions, image by image
+
+    def placed(model, labels, title, real=assessment.matched_pictures):
+        return [
+            replace(picture, predictions=[shifted(truth, offset) for truth in picture.frame.instances])
+            for picture, offset in zip(real(model, labels, title), cycle(offsets[model.files.folder.parent.name]))
+        ]
+
+    def shifted(truth, offset):
+        return replace(truth, keypoints=truth.keypoints + (offset, 0, 0), scores=np.ones(len(truth.xy)))
+
+    monkeypatch.setattr(assessment, "matched_pictures", placed)
+    run = WorkFolder(tmp_path / "run")
+    settings |= dict(labels=project / "annotations/labeled.json", val=project / "annotations/val.json")
+    del settings["val_share"]
+    result = mmpose_semi.train(**settings, work_dir=run.path, teacher=SMALL_TEACHER)
+    assert result.accurate_error == pytest.approx(2)
+    assert "labels alone, which --accurate takes" in result.report.read_text()
+    assert mmpose_semi.load(run.path, accurate=True).files == run.first_teacher.model
+    exported = mmpose_semi.export(run.path, out=tmp_path / "best", accurate=True)
+    assert_identical(*(torch.load(files.checkpoint)["state_dict"] for files in (exported, run.first_teacher.model)))
+
+    offsets["teacher"] = [1, 5]  # worse on average, but that may be chance
+    assert assessment.assess(run).best == "teacher"
 
 
 def test_the_control_has_as_many_steps_and_a_whole_labelled_batch(settings, tmp_path, monkeypatch):

@@ -52,9 +52,9 @@ def _how_good(validation: Evaluation) -> str:
 
 
 def _with_accurate(assessment: Assessment) -> str:
-    if not assessment.teacher_is_best or assessment.accurate_error is None:
+    if assessment.best == "export" or assessment.accurate_error is None:
         return ""
-    slower = assessment.models["export"].speed / assessment.models["teacher"].speed
+    slower = assessment.models["export"].speed / assessment.models[assessment.best].speed
     return f" With --accurate the average is {assessment.accurate_error:.2f} px, in {slower:.1f} times the time."
 
 
@@ -83,7 +83,7 @@ def next_steps(folder: WorkFolder, assessment: Assessment) -> list[Advice]:
         steps.append(
             Advice(f"Look at the labels that may be wrong ({count}, shown below), and correct those that are.")
         )
-    if comparison and comparison.interval[1] < 0:
+    if comparison and comparison.is_clearly_worse:
         control = shlex.quote(str(folder.control.path))
         steps.append(
             Advice("Use the model from the labels alone.", f"mmpose-semi predict {control} VIDEO --out poses.csv")

@@ -54,7 +54,7 @@ def write_report(folder: WorkFolder, assessment: Assessment) -> None:
         next_steps=next_steps(folder, assessment),
         compared=assessment.comparison is not None,
         models=assessment.models if "teacher" in assessment.models else {},
-        teacher_is_best=assessment.teacher_is_best,
+        best=assessment.best,
         summary=folder.record().summary,
         charts={title: data_url("image/svg+xml", chart) for title, chart in learning_curves(folder).items()},
         keypoints=list(_keypoint_rows(validation, assessment.control)) if validation else [],
