@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -17,6 +18,21 @@ def pytest_configure(config):
         os.environ.update(CUDA_VISIBLE_DEVICES="", MMPOSE_SEMI_DEVICE="cpu")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the networks are tiny, and tests run side by side
     import mmpose_semi  # noqa: F401  (before any test imports mmpose)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The libraries' objects last, and each stage of a run would search them for garbage for a second."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def pytest_unconfigure():
+    gc.unfreeze()  # or Triton reports its objects as leaked
 
 
 @pytest.fixture(scope="session")
