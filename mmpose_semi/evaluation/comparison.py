@@ -44,11 +44,12 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        low, high = self.interval
         if self.images < FEWEST_TO_COMPARE:
             return "There are too few validation images to tell whether the unlabelled data helped"
-        if low > 0 or high < 0:
-            return f"The unlabelled data {'helped' if low > 0 else 'hurt'}"
+        if self.interval[0] > 0:
+            return "The unlabelled data helped"
+        if self.is_clearly_worse:
+            return "The unlabelled data hurt"
         return "The unlabelled data made no clear difference"
 
     def __str__(self) -> str:
