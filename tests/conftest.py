@@ -2,7 +2,6 @@ import gc
 import os
 import shutil
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
@@ -105,11 +104,10 @@ def real_data():
 
 @pytest.fixture(autouse=True, scope="session")
 def quick_runner():
-    """mmengine spends longer on formatting, probing compilers and collecting garbage than these tests on training."""
+    from support import quicken_runner
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("mmengine.runner.runner.collect_env", dict)
-        patch.setattr("mmengine.dataset.base_dataset.gc", SimpleNamespace(collect=int))
-        patch.setattr("mmengine.config.config.FormatCode", lambda text, **options: (text, False))
+        quicken_runner(patch)
         yield
 
 

@@ -13,6 +13,7 @@ import uuid
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import torch
 from mmengine import Config
@@ -78,6 +79,13 @@ def tiny_config(method, figures, work_dir, steps=4, **options):
     config.merge_from_dict({"train_dataloader.sampler.unlabeled_share": 0.5})
     config.merge_from_dict({key.replace("__", "."): value for key, value in options.items()})
     return config
+
+
+def quicken_runner(patch):
+    """mmengine spends longer on formatting, probing compilers and collecting garbage than these tests on training."""
+    patch.setattr("mmengine.runner.runner.collect_env", dict)
+    patch.setattr("mmengine.dataset.base_dataset.gc", SimpleNamespace(collect=int))
+    patch.setattr("mmengine.config.config.FormatCode", lambda text, **options: (text, False))
 
 
 def build_runner(config):

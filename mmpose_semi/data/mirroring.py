@@ -76,8 +76,11 @@ def _doubt(skeleton: Skeleton, xy: np.ndarray) -> str:
 
 def _across(lines: np.ndarray) -> np.ndarray:
     """``(N, 2)``: the mean of the pairs' lines ``(N, P, 2)``, whichever way round each pair was stated."""
-    agreement = np.nansum(lines * lines[:, [np.isfinite(lines).sum((0, 2)).argmax()]], axis=(0, 2))
-    return np.nanmean(lines * np.where(agreement < 0, -1, 1)[:, None], axis=1)
+    best_known = int(np.isfinite(lines).sum((0, 2)).argmax())
+    products = lines * lines[:, best_known, None]
+    agreement = np.nansum(products, axis=(0, 2))
+    aligned = lines * np.where(agreement < 0, -1, 1)[:, None]
+    return np.nanmean(aligned, axis=1)
 
 
 def _is_still(point: np.ndarray, body: np.ndarray, width: float) -> bool:

@@ -42,7 +42,8 @@ def find_suspects(pictures: Sequence[Matched], skeleton: Skeleton, overhead: boo
     ]
     if len(subjects) < FEWEST_SUBJECTS:
         return []
-    labels = np.array([np.where(truth.labeled[:, None], truth.xy, np.nan) for _, truth, _ in subjects])
+    marked = [np.where(truth.labeled[:, None], truth.xy, np.nan) for _, truth, _ in subjects]
+    labels = np.array(marked)
     predicted = np.array([prediction.xy for _, _, prediction in subjects])
     sure = np.where(
         np.array([prediction.scores for _, _, prediction in subjects])[..., None] >= SURE, predicted, np.nan
@@ -60,8 +61,8 @@ def _swapped_sides(labels: np.ndarray, sure: np.ndarray, skeleton: Skeleton, ove
     landmarks = midpoints[:, :: math.ceil(labels.shape[1] / _MOST_LANDMARKS)]
     swapped = defaultdict(list)
     for left, right in skeleton.flip_pairs:
-        as_labelled = _lengths(labels[:, [left, right]] - sure[:, [left, right]]).sum(1)
-        crossed = _lengths(labels[:, [right, left]] - sure[:, [left, right]]).sum(1)
+        pair, predicted = labels[:, [left, right]], sure[:, [left, right]]
+        as_labelled, crossed = _lengths(pair - predicted).sum(1), _lengths(pair[:, ::-1] - predicted).sum(1)
         by_model = (crossed < as_labelled / 3) & (as_labelled > 3 * np.nanmedian(as_labelled))
         by_geometry = _on_unusual_side(labels[:, left] - labels[:, right], landmarks - midpoints[:, [left]])
         if not overhead and (by_geometry & (as_labelled < crossed)).sum() >= _A_VIEW_OF_ITS_OWN:

@@ -2,12 +2,12 @@
 
 import os
 import sys
-from unittest import mock
 
+import pytest
 import torch
 from mmengine import Config
 from mmengine.hooks import Hook
-from support import build_runner
+from support import build_runner, quicken_runner
 from torch.distributed.algorithms.ddp_comm_hooks.default_hooks import allreduce_hook
 
 RANK = int(os.environ["RANK"])
@@ -31,16 +31,15 @@ class Faults(Hook):
             os.kill(os.getpid(), number)
 
 
-with mock.patch("mmengine.runner.runner.collect_env", dict):
-    for path in sys.argv[1:]:
-        config = Config.fromfile(path)
-        config.launcher = "pytorch"
-        with mock.patch("mmengine.config.config.FormatCode", lambda text, **options: (text, False)):
-            runner = build_runner(config)
-            runner.register_hook(faults := Faults(config))
-            try:
-                runner.train()
-            except SystemExit:
-                continue
-        ending = dict(weights=runner.model.module.state_dict(), exchanges=faults.exchanges)
-        torch.save(ending, f"{config.work_dir}/rank_{RANK}.pt")
+quicken_runner(pytest.MonkeyPatch())
+for path in sys.argv[1:]:
+    config = Config.fromfile(path)
+    config.launcher = "pytorch"
+    runner = build_runner(config)
+    runner.register_hook(faults := Faults(config))
+    try:
+        runner.train()
+    except SystemExit:
+        continue
+    ending = dict(weights=runner.model.module.state_dict(), exchanges=faults.exchanges)
+    torch.save(ending, f"{config.work_dir}/rank_{RANK}.pt")
