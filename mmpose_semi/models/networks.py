@@ -1,7 +1,8 @@
 """A method's named networks: building, starting weights, and mmpose's prediction interface."""
 
 import copy
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any, ClassVar
 
 import torch
@@ -91,15 +92,22 @@ class Networks(BaseModel):
         An EMA teacher's running statistics are left alone. They lag its weights, and at a high learning rate the
         maps they give can explode and drag the student along.
         """
+        with self.without_running_statistics(name) if name in self.teachers else nullcontext():
+            return self.believe(name, view)
+
+    @contextmanager
+    def without_running_statistics(self, name: str) -> Iterator[None]:
+        """Meanwhile the network's BatchNorm layers neither read nor change them, unless its student's are frozen."""
         pairs = zip(self.nets[name].modules(), self.nets[self.teachers.get(name, name)].modules(), strict=True)
-        layers = [own for own, student in pairs if isinstance(own, BatchNorm) and student.training and not own.training]
+        layers = [own for own, student in pairs if isinstance(own, BatchNorm) and student.training]
+        modes = [(layer.training, layer.track_running_stats) for layer in layers]
         for layer in layers:
             layer.training, layer.track_running_stats = True, False
         try:
-            return self.believe(name, view)
+            yield
         finally:
-            for layer in layers:
-                layer.training, layer.track_running_stats = False, True
+            for layer, mode in zip(layers, modes, strict=True):
+                layer.training, layer.track_running_stats = mode
 
     def train(self, mode: bool = True) -> "Networks":
         super().train(mode)

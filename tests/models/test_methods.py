@@ -29,6 +29,7 @@ HEADLINES = dict(cons="student", dual="a", mdss="teacher1", sspcm="c", multiaugs
 EHA = dict(model__ema_teacher=True, model__student_view=[dict(type="RandomWarp", rotate=60, mirror=0.5)])
 VARIANTS = [(name, {}) for name in METHODS[1:]] + [
     ("cons", EHA),
+    ("mean_teacher", dict(train_dataloader__batch_size=8)),
     ("mean_teacher", dict(model__min_confidence=None)),
     ("mdss", dict(model__harder=None)),
     ("multiaugs", dict(model__single=True, model__paths=["JC", "JO", "JOCO", "JCCM"])),
@@ -73,7 +74,8 @@ def test_a_run_logs_its_terms_its_pseudo_labels_and_each_networks_score(name, fi
     [
         ("supervised", {}, 1, 0),
         ("cons", EHA, 1, 1),
-        ("mean_teacher", {}, 1, 1),
+        ("mean_teacher", {}, 2, 1),
+        ("mean_teacher", dict(train_dataloader__batch_size=8), 1, 1),
         ("mean_teacher", dict(model__min_confidence=None), 2, 2),
         ("mdss", dict(model__views=2), 4, 4),
         ("cons", {}, 2, 1),
@@ -121,6 +123,19 @@ def test_a_target_neither_uses_nor_changes_the_teachers_running_statistics(figur
     layer.running_var.fill_(1e-9)
     assert torch.equal(method.target("teacher", view).outputs[0], method.believe("student", view).outputs[0])
     assert (layer.running_var == 1e-9).all() and not layer.training and layer.track_running_stats
+
+
+@pytest.mark.parametrize(("batch_size", "is_apart"), [(2, False), (4, True), (6, True), (8, False)])
+def test_mean_teacher_keeps_the_pool_out_of_a_small_batchs_statistics(batch_size, is_apart, figures, tmp_path):
+    runner, batch = ready(tiny_config("mean_teacher", figures, tmp_path, train_dataloader__batch_size=batch_size))
+    method, alone = runner.model, copy.deepcopy(runner.model)
+    torch.manual_seed(0)
+    method.backward_step(batch, torch.ones(()))
+    torch.manual_seed(0)
+    list(alone.labeled_losses(batch.labeled))
+    layer, expected = method.nets.student.backbone.bn1, alone.nets.student.backbone.bn1
+    assert torch.equal(layer.running_var, expected.running_var) == is_apart
+    assert layer.training and layer.track_running_stats and layer.num_batches_tracked == 1
 
 
 def test_the_teacher_hook_works_on_any_model():

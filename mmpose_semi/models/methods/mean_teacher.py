@@ -4,7 +4,7 @@ import torch
 from mmpose.registry import MODELS
 
 from ...datasets.pipelines import Spec
-from ...structures import Batch, Pose, View
+from ...structures import Batch, Pose, Stream, View
 from ..method import Method, Terms
 from ..ramp import WeightConfig
 from ..task import Task
@@ -47,12 +47,24 @@ class MeanTeacher(Method):
     def losses(self, batch: Batch) -> Terms:
         if self.min_confidence is None:
             yield from self._papers_losses(batch)
-            return
-        labeled, unlabeled, count = batch.labeled, batch.unlabeled, len(batch.labeled.ids)
+        elif _passes_apart(batch):
+            yield from self.labeled_losses(batch.labeled)
+            pseudo = self._sure_peaks(batch.unlabeled, self.min_confidence)
+            with self.without_running_statistics("student"):
+                belief = self.believe("student", self.students_view(batch.unlabeled.canvas, pseudo))
+                yield {"unlabeled_student": self.unlabeled_weight * belief.pose_loss(pseudo)}
+        else:
+            yield from self._losses_of_one_pass(batch, self._sure_peaks(batch.unlabeled, self.min_confidence))
+
+    def _sure_peaks(self, unlabeled: Stream, min_confidence: float) -> Pose:
         guess = self.believe("teacher", self.task.easy_view(unlabeled.canvas)).pose()
-        pseudo = Pose(guess.xy, (guess.weight > self.min_confidence).float())
+        pseudo = Pose(guess.xy, (guess.weight > min_confidence).float())
         self.report_pseudo_labels(unlabeled, guess, pseudo.weight)
-        views = self.task.labeled_view(labeled.canvas, labeled.pose), self.students_view(unlabeled.canvas, pseudo)
+        return pseudo
+
+    def _losses_of_one_pass(self, batch: Batch, pseudo: Pose) -> Terms:
+        labeled, count = batch.labeled, len(batch.labeled.ids)
+        views = self.task.labeled_view(labeled.canvas, labeled.pose), self.students_view(batch.unlabeled.canvas, pseudo)
         belief = self.believe("student", View.cat(views))
         yield {
             "labeled_student": self.labeled_weight * belief[:count].pose_loss(labeled.pose),
@@ -71,3 +83,8 @@ class MeanTeacher(Method):
             "labeled_student": self.labeled_weight * torch.stack(labeled).mean(),
             "unlabeled_student": self.unlabeled_weight * (internal + torch.stack(external).mean()),
         }
+
+
+def _passes_apart(batch: Batch) -> bool:
+    """In a small batch the pool can spoil BatchNorm's statistics, but one image alone is too little to normalise by."""
+    return 1 < len(batch.labeled.ids) < 4 and len(batch.unlabeled.ids) > 1
