@@ -226,6 +226,12 @@ def _paper() -> Iterator[Cell]:
         yield Cell(task, "mean_teacher", PAPER_STEPS, (256, 256), variant=variant, options=ours, config=config)
 
 
+def _paper_stopped() -> Iterator[Cell]:
+    """The same runs, as far as all of them get together in 25 minutes on an H200."""
+    options = {"train_cfg.stop_after": 8500, "model.precision": "bfloat16"}
+    yield from (replace(cell, variant=f"stopped {cell.variant}", options=cell.options | options) for cell in _paper())
+
+
 def _paper_on_a_cpu() -> Iterator[Cell]:
     """Half the input's side, a quarter of the width, and an eighth of the steps at four times the rate."""
     smaller = {
@@ -287,6 +293,7 @@ TABLES = {
     "claims": list(_claims()),
     "ablations": list(_ablations()),
     "paper": list(_paper()),
+    "paper_stopped": list(_paper_stopped()),
     "paper_on_a_cpu": list(_paper_on_a_cpu()),
     "estimators": list(_estimators()),
 }

@@ -160,7 +160,7 @@ def plot(path: Path) -> None:
 
 
 def write_docs() -> None:
-    forms = dict(staged=staged, gpu=staged, paper=beside_the_paper, paper_on_a_cpu=beside_the_paper)
+    forms = dict(staged=staged, gpu=staged) | {name: beside_the_paper for name in TABLES if name.startswith("paper")}
     blocks = {name: forms.get(name, table)(name) for name in TABLES}
     blocks |= dict(weights=weights(), headline=headline())
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
