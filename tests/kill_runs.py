@@ -15,9 +15,17 @@ import tempfile
 import time
 from pathlib import Path
 
-from mmengine.config import config as config_module
-from mmengine.runner import runner as runner_module
-from support import LIVELY, METHODS, assert_identical, checkpoint_tensors, dumped, free_port, tiny_config
+import pytest
+from support import (
+    LIVELY,
+    METHODS,
+    assert_identical,
+    checkpoint_tensors,
+    dumped,
+    free_port,
+    quicken_runner,
+    tiny_config,
+)
 
 import mmpose_semi  # noqa: F401
 from mmpose_semi.datasets.figures import write_figures
@@ -56,8 +64,7 @@ def exit_codes(processes):
 
 
 def main(wanted):
-    runner_module.collect_env = dict
-    config_module.FormatCode = lambda text, **options: (text, False)  # it would take most of each run
+    quicken_runner(pytest.MonkeyPatch())
     folder, chance = Path(tempfile.mkdtemp()), random.Random(0)
     write_figures(folder, dict(labeled=5, unlabeled=13, val=6))
     cases, kills, during_save = list(itertools.product(METHODS, (1, 2))), 0, 0
