@@ -1,6 +1,9 @@
 """Registering imports torch, which takes seconds. So it waits until something imports the OpenMMLab stack."""
 
+import os
+import pickle
 import sys
+import tempfile
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -33,8 +36,20 @@ class _RegisterAfterImport:
                 del spec.loader.exec_module
                 if self in sys.meta_path:
                     sys.meta_path.remove(self)
+                _import_yapf()
                 run_module(module)
                 import_module(".plugin", __package__)
 
             spec.loader.exec_module = run_and_register
         return spec
+
+
+def _import_yapf() -> None:
+    """mmengine needs it. Its cache files appear before they are whole, which breaks ranks that start together."""
+    try:
+        import_module("yapf")
+    except (EOFError, pickle.UnpicklingError):
+        from unittest.mock import patch
+
+        with tempfile.TemporaryDirectory() as empty, patch.dict(os.environ, XDG_CACHE_HOME=empty):
+            import_module("yapf")
