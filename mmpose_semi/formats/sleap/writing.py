@@ -1,5 +1,6 @@
 """Predictions as SLEAP and NWB hold them. sleap-io writes a file in one go, so all are kept in memory until then."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -83,6 +84,7 @@ def nwb_writer(path: Path, skeleton: Skeleton) -> Iterator[Callable[[Frame], Non
     labels = project.labels()
     if not project.tracks:
         raise UserError(f"{path}: no subject was found, and NWB cannot hold that. Choose another format.")
+    os.environ.setdefault("PYNWB_NO_CACHE_DIR", "1")  # a task beside this one would find the cache half written
     from sleap_io.io.nwb_predictions import write_nwb
 
     labels.videos = list({id(frame.video): frame.video for frame in labels if frame.instances}.values())
