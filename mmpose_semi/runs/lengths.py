@@ -97,7 +97,10 @@ def _by_the_clock(
         seconds = max(0, seconds_left() - asking * bool(teaching.scout_steps))
         plain_steps = max(1, int(seconds / _step(small, given, counts)))
         teaching = replace(teaching, scout_steps=teaching.scout_steps and _scout_steps(plain_steps))
-        seconds -= 3 * _EACH_STAGE + teacher.step(0, (passes + teaching.close_ups) * counts.val)
+        rating = teacher.step(0, (passes + teaching.close_ups) * counts.val)
+        seconds -= 3 * _EACH_STAGE + rating
+        if _fitted(teaching, seconds, teacher, small, given, counts).second_steps:  # the first teacher is rated too
+            seconds -= rating
         teaching = _fitted(teaching, seconds, teacher, small, given, counts)
         if not teaching.scout_steps or teaching.scout_steps + teaching.student_steps >= FEWEST_STEPS_FOR_TEACHER:
             return Lengths(plain_steps, teaching, validations)

@@ -145,6 +145,18 @@ def test_minutes_set_the_steps_by_the_clock(project, tmp_path, monkeypatch):
         prepared(tmp_path / "short", **settings, minutes=0.1)
 
 
+def test_minutes_leave_time_to_validate_both_teachers(settings, tmp_path, monkeypatch, within=Teaching.within):
+    monkeypatch.setattr(Cost, "timed", lambda *arguments, **named: Cost(forward=0.001, training=0.01, update=0))
+    monkeypatch.setattr(time, "perf_counter", lambda: 0)
+    budgets = []
+    monkeypatch.setattr(Teaching, "within", lambda *given: budgets.append(given[1]) or within(*given))
+    settings |= dict(steps=None, teacher=SMALL_TEACHER)
+    for minutes, teachers in ((1, 1), (10, 2)):
+        budgets.clear()
+        plan = prepared(tmp_path / f"{minutes}", **settings, minutes=minutes).record().teaching
+        assert bool(plan.second_steps) == (teachers == 2) == (budgets[-1] < budgets[0])
+
+
 def test_a_pool_that_the_student_would_learn_by_heart_is_shown_harder(settings, tmp_path):
     main, plan = Config.fromfile(prepared(tmp_path / "run", **settings).config), Teaching("", 1, 0.5, student_steps=100)
     for subjects, is_harder in ((29, True), (31, False)):  # of 600 draws
