@@ -16,6 +16,7 @@ def pytest_configure(config):
     if not config.getoption("--gpu"):  # mmengine picks one device a process, and most tests expect exact CPU results
         os.environ.update(CUDA_VISIBLE_DEVICES="", MMPOSE_SEMI_DEVICE="cpu")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the networks are tiny, and tests run side by side
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     os.environ["PYNWB_NO_CACHE_DIR"] = "1"  # movement imports pynwb, whose cache two workers would write at once
     import mmpose_semi  # noqa: F401  (before any test imports mmpose)
 

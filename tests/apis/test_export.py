@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -97,9 +98,11 @@ def test_a_full_disk_leaves_the_earlier_export_whole(trained, figures, tmp_path)
 
 
 def test_onnx_gives_the_same_keypoints(project, run, tmp_path):
+    was_loaded = "onnxruntime" in sys.modules
+    exported = export(run / "config.py", run / "iter_20.pth", tmp_path, onnx=True)
+    assert was_loaded or "onnxruntime" not in sys.modules  # it would report to its makers
     import onnxruntime
 
-    exported = export(run / "config.py", run / "iter_20.pth", tmp_path, onnx=True)
     model = load(tmp_path, precision="float32")
     (frame,) = model.stream(project / "images/val_1.jpg")
     (crop,) = model.cropper(frame)
